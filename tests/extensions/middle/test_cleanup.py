@@ -124,3 +124,98 @@ def test_a_reduction_keeps_the_axes_that_are_put_back(b):
 def test_an_axis_that_is_put_back_elsewhere_is_kept(b):
     b.output(b.unsqueeze(b.reduce(ops.ReduceMean, b.parameter("x", (3, 3)), [1]), [0]), "y")
     check_unchanged(b.graph, "KeepReducedAxes")
+
+
+@pytest.mark.parametrize("kind", [ops.RandomUniform, ops.RandomNormal])
+def test_two_draws_of_random_numbers_stay_two(b, kind):
+    x = b.parameter("x", (None, 3))
+    shape = b.shape_of(x)
+    first, second = (b.apply(kind(dtype=x.dtype, seeds=(0, 0)), shape) for _ in range(2))
+    b.output(x + first - second, "y")
+    check_unchanged(b.graph, "MergeCommonSubexpressions")
+
+
+def test_random_numbers_of_a_constant_shape_are_not_folded(b):
+    b.output(b.parameter("x", (3,)) + b.apply(ops.RandomUniform(dtype=np.dtype("f"), seeds=(1, 2)), [3]), "y")
+    check_unchanged(b.graph, "FoldConstants")
+    assert "RandomUniform" in op_types(b.graph)
+
+
+def test_constants_with_the_same_bytes_are_not_the_same(b):
+    x, values = b.parameter("x", (2, 2)), np.float32([1, 2])
+    b.output(x * b.constant(values), "row")
+    b.output(x * b.constant(values[:, None]), "column")
+    b.output(x * b.constant(values, precise=True), "never compressed")
+    check_unchanged(b.graph, "MergeCommonSubexpressions")
+
+
+def test_chains_of_equal_work_merge_in_one_run(b):
+    x = b.parameter("x", (2, 3))
+    for name in "yz":
+        b.output(b.softmax(b.sqrt(b.relu(x)), 1) * b.random(3), name)
+    kinds = op_types(check_rewrite(b.graph, "MergeCommonSubexpressions"))
+    assert kinds == ["Relu", "Sqrt", "Softmax", "Multiply", "Multiply"]
+
+
+def test_an_op_with_a_computed_third_operand_is_not_folded(b):
+    b.output(b.concat([b.random(2), b.random(2), b.parameter("x", (2,))], 0), "y")
+    check_unchanged(b.graph, "FoldConstants")
+
+
+@pytest.mark.parametrize("condition", [True, False])
+def test_a_constant_condition_picks_its_side(b, condition):
+    x = b.parameter("x", (2, 3))
+    b.output(b.select(b.constant([condition]), b.relu(x), -x), "y")
+    assert op_types(check_rewrite(b.graph, "RemoveConstantSelect")) == ["Relu" if condition else "Negative"]
+
+
+@pytest.mark.parametrize("shape", [(1,), (3,), (2, 1), (2, 3)])
+def test_a_neutral_operand_goes_in_any_shape_that_fits(b, shape):
+    b.output(b.relu(b.power(b.parameter("x", (2, 3)), np.ones(shape))), "y")
+    assert op_types(check_rewrite(b.graph, "RemoveNeutralOperand")) == ["Relu"]
+
+
+@pytest.mark.parametrize("constant", [np.zeros((1, 1, 3)), np.float32([0, 0, 1]), np.float32([1, 0, 0])])
+def test_zeros_that_add_an_axis_or_are_not_alone_stay(b, constant):
+    b.output(b.parameter("x", (2, 3)) + constant, "y")
+    check_unchanged(b.graph, "RemoveNeutralOperand")
+
+
+def test_a_cast_goes_only_if_the_type_stays(b):
+    x = b.parameter("x", (2, 3))
+    b.output(b.convert(b.apply(ops.Convert(dtype=x.dtype), x), np.int32), "y")
+    assert op_types(check_rewrite(b.graph, "RemoveNoOps")) == ["Convert"]
+
+
+def test_a_pool_of_single_cells_stays_if_it_strides_over_padding(b):
+    x = b.parameter("x", (1, 2, 3, 3))
+    b.output(b.avg_pool(x, [1, 1], strides=(2, 2), pads_begin=(1, 1), pads_end=(1, 1)), "y")
+    check_unchanged(b.graph, "RemoveNoOps")
+
+
+def test_reshapes_stay_apart_if_a_computed_shape_may_copy_sizes(b):
+    inner = b.reshape(b.parameter("x", (2, 6)), [3, 4])
+    b.output(b.reshape(inner, b.parameter("shape", (2,), np.int64), special_zero=True), "y")
+    check_unchanged(b.graph, "MergeReshapes")
+
+
+def test_reshapes_merge_if_no_size_is_copied_after_all(b):
+    b.output(b.reshape(b.unsqueeze(b.parameter("x", (2, 6)), [0]), [3, 4], special_zero=True), "y")
+    assert op_types(check_rewrite(b.graph, "MergeReshapes")) == ["Reshape"]
+
+
+def test_a_squeezed_axis_that_is_put_back_is_never_taken(b):
+    x = b.parameter("x", (3, 1))
+    b.output(narrow := b.squeeze(x, [1]), "narrow")
+    b.output(b.relu(b.unsqueeze(narrow, [1])), "y")
+    assert sorted(op_types(check_rewrite(b.graph, "CancelSqueezes"))) == ["Relu", "Squeeze"]
+
+
+def test_gathers_stay_apart_unless_the_first_indices_are_a_vector(b):
+    b.output(b.gather(b.gather(b.parameter("x", (4, 4)), 2), [1, 0]), "scalar")
+    check_unchanged(b.graph, "MergeGathers")
+
+
+def test_a_reduction_that_keeps_its_axes_already_is_left(b):
+    b.output(b.unsqueeze(b.reduce(ops.ReduceMean, b.parameter("x", (3, 3)), [1], keep_dims=True), [1]), "y")
+    check_unchanged(b.graph, "KeepReducedAxes")

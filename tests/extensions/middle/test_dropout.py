@@ -3,7 +3,7 @@ import pytest
 
 from mo import ops
 from mo.testing import check_unchanged, op_types
-from tests.support import assert_close, run_graph
+from tests.support import assert_close, run_graph, written
 
 MASKS = {
     "floor": lambda b, x, noise, rate: x * b.apply(ops.Floor(), noise + (1 - rate)),
@@ -30,3 +30,17 @@ def test_a_rate_of_zero_leaves_the_input(b, form):
 @pytest.mark.parametrize(("rate", "options"), [(0.1, {}), (0, {"shape": (4, 2, 3)}), (0, {"kind": ops.RandomNormal})])
 def test_a_mask_that_drops_or_widens_stays(b, form, rate, options):
     check_unchanged(dropout(b, form, rate, **options), "RemoveIdleDropout")
+
+
+@pytest.mark.parametrize(
+    ("spread", "is_idle"),
+    [(lambda u: 0.25 + u * 1 + 0.75, True), (lambda u: u * 2 + 1, False), (lambda u: u + np.float32([1, 1, 0]), False)],
+)
+def test_the_noise_must_run_from_one_to_two(b, spread, is_idle):
+    x = b.parameter("x", (2, 3))
+    b.output(x * b.apply(ops.Floor(), spread(b.apply(ops.RandomUniform(dtype=x.dtype, seeds=(1, 2)), [2, 3]))), "y")
+    if is_idle:
+        written(b.graph)
+        assert op_types(b.graph) == []
+    else:
+        check_unchanged(b.graph, "RemoveIdleDropout")

@@ -22,10 +22,10 @@ def squares(b, x, keep_dims=True):
     return b.reduce(ops.ReduceSum, x * x, [1], keep_dims=keep_dims)
 
 
-def distributed(b, x, combine):
+def distributed(b, x, combine, *, negated=False, join=None):
     average = mean(b, x)
     factor = b.power(mean(b, b.apply(ops.SquaredDifference(), x, average)) + 0.1, -0.5) * b.random(4)
-    return x * factor + combine(b.random(4), average * factor)
+    return (join or b.add)(x * factor, combine(b.random(4), (-average if negated else average) * factor))
 
 
 FUSED = {
@@ -36,6 +36,26 @@ FUSED = {
     "length plus epsilon": (lambda b, x: x / b.sqrt(squares(b, x) + 0.1), ["NormalizeL2"]),
     "a floor under the sum": (lambda b, x: x * b.power(b.maximum(squares(b, x), 3), -0.5), ["NormalizeL2"]),
     "a floor under the root": (lambda b, x: x / b.maximum(b.sqrt(squares(b, x)), 2), ["NormalizeL2"]),
+    "a root as a power": (lambda b, x: x / b.power(squares(b, x) + 0.1, 0.5), ["NormalizeL2"]),
+    "an inverse as a power": (lambda b, x: x * b.power(b.sqrt(squares(b, x) + 0.1), -1), ["NormalizeL2"]),
+    "a length of absolute values": (
+        lambda b, x: x / b.sqrt(squares(b, b.apply(ops.Abs(), x)) + 0.1),
+        ["NormalizeL2"],
+    ),
+    "a length that is spread out first": (
+        lambda b, x: x / b.broadcast(b.sqrt(squares(b, x) + 0.1), b.shape_of(x)),
+        ["NormalizeL2"],
+    ),
+    "a gain in the inverse": (
+        lambda b, x: (c := centred(b, x)) * (b.random(4) * b.power(variance(b, c) + 0.1, -0.5)),
+        ["MVN", "Multiply"],
+    ),
+    "a negated mean": (lambda b, x: distributed(b, x, b.add, negated=True), ["MVN", "Multiply", "Add"]),
+    "an offset that is taken away": (
+        lambda b, x: distributed(b, x, b.add, join=b.subtract),
+        ["MVN", "Multiply", "Subtract"],
+    ),
+    "no offset": (lambda b, x: distributed(b, x, lambda _, term: term, join=b.subtract), ["MVN", "Multiply"]),
 }
 KEPT = {
     "variance over another axis": lambda b, x: (c := centred(b, x)) / b.sqrt(variance(b, c, axis=1) + 0.1),
@@ -49,6 +69,16 @@ KEPT = {
     "a length without its axis": lambda b, x: x / b.sqrt(squares(b, x, keep_dims=False) + 0.1),
     "the length of another tensor": lambda b, x: x / b.sqrt(squares(b, x + 1) + 0.1),
     "the length over x": lambda b, x: b.sqrt(squares(b, x) + 0.1) / x,
+    "a negative epsilon": lambda b, x: x / b.sqrt(squares(b, x) + -0.1),
+    "no epsilon": lambda b, x: x / b.sqrt(squares(b, x)),
+    "cubes": lambda b, x: x / b.sqrt(b.reduce(ops.ReduceSum, b.power(x, 3), [1], keep_dims=True) + 0.1),
+    "products with another tensor": lambda b, x: x / b.sqrt(b.reduce(ops.ReduceSum, x * -x, [1], keep_dims=True) + 9),
+    "a mean of squares": lambda b, x: x / b.sqrt(variance(b, x) + 0.1),
+    "twice the inverse": lambda b, x: x * (2 / b.sqrt(squares(b, x) + 0.1)),
+    "a length that is spread out further": lambda b, x: x / b.broadcast(b.sqrt(squares(b, x) + 0.1), [2, 4, 4, 4]),
+    "squares of a sum": lambda b, x: centred(b, x) / b.sqrt(variance(b, x + mean(b, x)) + 0.1),
+    "the length of doubles": lambda b, x: (wide := b.convert(x, "d")) / b.sqrt(squares(b, wide) + 0.1),
+    "the deviation of doubles": lambda b, x: (c := centred(b, b.convert(x, "d"))) / b.sqrt(variance(b, c) + 0.1),
 }
 
 

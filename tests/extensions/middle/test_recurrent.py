@@ -11,6 +11,7 @@ from tests.support import assert_close, run_graph
 
 ORDERS = {"rnn": "h", "gru": "rzh", "lstm": "icfo"}
 HARD = ops.Activation("hard_sigmoid", 0.2, 0.5)
+WITH_PARAMETERS = ["affine", "leaky_relu", "thresholded_relu", "scaled_tanh", "hard_sigmoid", "elu"]
 
 
 def layer(b, kind, parts="", *, batch=None, width=4, **options):
@@ -76,6 +77,7 @@ def test_attributes_of_sequence_ops(b, kind, parts, options, batch):
         ("gru", "bias recurrent_bias", {"activations": [HARD, "softsign"], "linear_before_reset": True}),
         ("gru", "bias recurrent_bias", {"activations": [HARD, "elu"], "clip": 1}),
         ("rnn", "lengths", {"activations": ["affine"]}),
+        *(("rnn", "bias", {"activations": [ops.Activation(name, 0.3, 0.6)]}) for name in WITH_PARAMETERS),
         ("rnn", "lengths", {"direction": "reverse"}),  # OpenVINO ignores the lengths of a dynamic input.
         ("gru", "lengths hidden bias recurrent_bias", {"linear_before_reset": True, "direction": "bidirectional"}),
         ("lstm", "lengths hidden cell bias", {"clip": 0.7}),
@@ -110,3 +112,11 @@ def test_a_layer_that_is_not_repacked_is_left_alone(b):
 def test_weights_that_do_not_fit_are_refused(b):
     with pytest.raises(ModelError, match="operand 'w'"):
         recurrent(b, "gru", b.parameter("x", (3, 5, 6)), b.random(12, 7), b.random(12, 4), gates="zrh")
+
+
+def test_weights_are_transposed_before_anything_else_is_repacked(b):
+    x = b.parameter("x", (3, 5, 6))
+    b.output(recurrent(b, "gru", x, b.random(6, 12), b.random(4, 12), gates="rzh", transposed=True)[0], "y")
+    check_unchanged(
+        b.graph, "ReorderRecurrentGates", "SumRecurrentBiases", "ZeroRecurrentStates", "RecurrentToSequence"
+    )

@@ -58,3 +58,32 @@ def test_sizes_of_two_tensors_or_at_a_computed_axis_stay_apart(b):
     computed = b.gather(b.shape_of(x), b.parameter("axis", (), np.int64))
     b.output(b.vector([b.shape_of(x, [0]), b.shape_of(y, [0]), computed]), "sizes")
     check_unchanged(b.graph, "GatherSizeAsVector", "JoinGatheredSizes")
+
+
+def test_a_real_size_of_zero_is_not_turned_into_a_copy(b):
+    x = b.parameter("x", (None, 3, 0))
+    b.output(b.reshape(x, [b.size_of(x, 0), 0, 3]), "y")
+    check_unchanged(b.graph, "FoldShapeIntoReshape")
+
+
+def test_a_zero_that_copies_a_size_stays_one(b):
+    x = b.parameter("x", (None, None, 6))
+    b.output(b.reshape(x, [b.size_of(x, 0), 0, 2, 3], special_zero=True), "y")
+    assert op_types(check_rewrite(b.graph, "FoldShapeIntoReshape")) == ["Reshape"]
+
+
+def test_a_constant_shape_is_left(b):
+    b.output(b.reshape(b.parameter("x", (None, 6)), [-1, 3]), "y")
+    check_unchanged(b.graph, "FoldShapeIntoReshape")
+
+
+def test_sizes_that_become_a_matrix_keep_their_unsqueeze(b):
+    b.output(b.unsqueeze(b.shape_of(b.parameter("x", (None, None, 3)), [0, 1]), [0]), "y")
+    check_unchanged(b.graph, "GatherSizeAsVector")
+
+
+def test_sizes_stay_apart_if_one_has_another_reader_or_they_are_no_sizes(b):
+    shape, numbers = b.shape_of(b.parameter("x", (None, None))), b.parameter("numbers", (3,), np.int64)
+    b.output(first := b.gather(shape, [0]), "first")
+    b.output(b.concat([b.gather(shape, [1]), first, b.gather(numbers, [0]), b.gather(numbers, [2])], 0), "y")
+    check_unchanged(b.graph, "JoinGatheredSizes")
