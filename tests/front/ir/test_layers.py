@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import mo
 from tests.front.ir.nets import Net
 from tests.front.ir.nets import layer as op
 
@@ -141,6 +142,26 @@ def resizing(n):
         yield from (op("Interpolate-1", x, [9, 5], axes=[2, 3], mode=mode, align_corners=a) for a in (True, False))
 
 
+def pillow(n):
+    x = n.x(1, 2, 5, 7)
+    for mode in ("bilinear_pillow", "bicubic_pillow"):
+        by_size, by_scale = ({"mode": mode, "shape_calculation_mode": how} for how in ("sizes", "scales"))
+        yield from (op("Interpolate-11", x, sizes, [2, 3], **by_size) for sizes in ([11, 16], [2, 3], [5, 4]))
+        for scales in ([1.7, 2.3], [0.5, 0.7], [1.05, 0.3], [2.0, 1.0]):
+            yield op("Interpolate-11", x, scales, [2, 3], **by_scale)
+        yield op("Interpolate-11", x, [1.0, 1.0, 0.7, 1.5], **by_scale)
+        yield op("Interpolate-11", x, [0.6, 1.3], [3, 2], pads_begin=[0, 0, 1, 0], pads_end=[0, 0, 1, 2], **by_scale)
+        yield op("Interpolate-11", n.x(1, 1, 2, 5, 7), [1.7, 0.6], [3, 4], **by_scale)
+        yield op("Interpolate-11", n.x(1, 5, 7, 3), [1.7, 0.6], [1, 2], **by_scale)
+        yield op("Interpolate-11", n.given(n.random(1, 2, 5, 7), [1, 2, -1, -1]), [1.7, 0.6], [2, 3], **by_scale)
+
+
+def scales_just_short_of_a_size(n):
+    x = n.x(1, 2, 3, 9)
+    for mode in ("linear_onnx", "cubic", "bilinear_pillow"):
+        yield op("Interpolate-11", x, [1.3333331, 0.6666666], [2, 3], mode=mode, shape_calculation_mode="scales")
+
+
 def sampling(n):
     x, signal, regions = n.x(1, 2, 6, 8), n.x(2, 5, 6, 2), n.given([[1, 0.5, 9, 7], [2, 3, 4, 9]])
     yield op("GridSample-9", x, n.x(1, 3, 2, 2), align_corners=True, mode="bilinear", padding_mode="border")
@@ -186,7 +207,7 @@ def priors(n):
 
 FAMILIES = [
     arithmetic, movement, indexing, reductions, attention, convolutions, pools, resizing, sampling, recurrence,
-    suppression, priors,
+    suppression, priors, pillow, scales_just_short_of_a_size,
 ]  # fmt: skip
 
 
@@ -194,3 +215,10 @@ FAMILIES = [
 def test_layers_match_openvino(family, tmp_path):
     net = Net()
     net.check(tmp_path, *family(net))
+
+
+@pytest.mark.parametrize(("coefficient", "warnings"), [(-0.5, 0), (-0.75, 1)])
+def test_a_cubic_coefficient_that_pillow_lacks_gets_a_warning(coefficient, warnings, tmp_path):
+    net, how = Net(), {"mode": "bicubic_pillow", "shape_calculation_mode": "sizes", "cube_coeff": coefficient}
+    model = mo.convert_model(net.save(tmp_path, op("Interpolate-11", net.x(1, 1, 4, 4), [6, 3], [2, 3], **how)))
+    assert sum("cube_coeff" in text for text in model.warnings) == warnings

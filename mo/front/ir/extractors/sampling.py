@@ -4,26 +4,32 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common.resizing import Method, Mode, never_shrinks, resized
 from mo.front.extractors import extractor
+from mo.front.importer import Importer
 from mo.front.source import SourceNode
 from mo.graph.dims import never_negative
 from mo.graph.graph import Port
-from mo.graph.types import I64, Ints, normalize_axis
+from mo.graph.types import F32, I64, Ints, normalize_axis
 
 _Rounding: TypeAlias = ops.Rounding | Literal["simple"]
 _MODES: dict[str, Mode] = {
     "nearest": "nearest", "linear": "linear", "linear_onnx": "linear", "cubic": "cubic", "bilinear_pillow": "linear",
     "bicubic_pillow": "cubic",
 }  # fmt: skip
+_PILLOW_CUBE = -0.5
+# OpenVINO adds this to a scale before it rounds a size down.
+_SCALE_MARGIN = 1e-6
 
 
 @extractor("ir", "Interpolate")
 def interpolate(
-    b: Builder,
+    b: Importer,
     node: SourceNode,
     x: Port,
     target: Port,
@@ -54,16 +60,40 @@ def interpolate(
         method = method._replace(coordinates=coordinates, rounding=None)
     if mode.endswith("pillow"):
         method = method._replace(coordinates="half_pixel", antialias=True, exclude_outside=True)
+    # Above rank 4 the plugin leaves the layer to OpenVINO's reference code, which does read the coefficient.
+    if mode == "bicubic_pillow" and cube_coeff != _PILLOW_CUBE and x.rank <= 4:
+        b.warn(f"its cube_coeff is {cube_coeff:g}, but Pillow and OpenVINO's CPU plugin use {_PILLOW_CUBE}")
+        method = method._replace(cube_coefficient=_PILLOW_CUBE)
     if method.mode != "nearest":
         method = method._replace(rounding=method.rounding or "floor")
     if any(pads_begin + pads_end):
         x = b.pad(x, *((*pads, *[0] * x.rank)[: x.rank] for pads in (pads_begin, pads_end)))  # type: ignore[arg-type]
     target = target if shape_calculation_mode == "scales" or target.type.is_integer else b.convert(target, I64)
     axes = tuple(normalize_axis(axis, x.rank) for axis in axes)
-    result = resized(b, x, b.vector(target), axes, method)
+    target = b.vector(target)
+    if target.type.is_float and target.type.may_equal(target.type.with_shape([len(axes)])):
+        # Pillow knows only sizes, so its scales do not decide where it samples.
+        target = _scaled_sizes(b, x, target, axes) if mode.endswith("pillow") else _rounded_up(b, x, target, axes)
+    result = resized(b, x, target, axes, method)
     if antialias and mode == "linear" and not never_shrinks(x, target, axes):
         raise UnsupportedError("shrinking with antialias is not supported: OpenVINO and its specification differ on it")
     return result
+
+
+def _scaled_sizes(b: Builder, x: Port, scales: Port, axes: Ints) -> Port:
+    factors = b.convert(scales, F32) + b.constant(_SCALE_MARGIN, F32, precise=True)
+    return b.convert(b.convert(b.shape_of(x, axes), F32) * factors, I64)
+
+
+def _rounded_up(b: Builder, x: Port, scales: Port, axes: Ints) -> Port:
+    """The scales, with the margin added to those that would come out one cell short without it."""
+    sizes, known = x.type.with_shape(x.shape[axis] for axis in axes).static_shape, scales.type.known
+    if sizes is None or known is None:
+        return scales
+    lengths, plain = np.array(sizes, F32), known.astype(F32)
+    raised = plain + np.float32(_SCALE_MARGIN)
+    is_short = np.floor(lengths * plain) < np.floor(lengths * raised)
+    return b.constant(np.where(is_short, raised, plain), F32, precise=True) if is_short.any() else scales
 
 
 @extractor("ir", "GridSample")
