@@ -1,7 +1,8 @@
-"""Brings convolutions into the forms that Athos has: channels-last, 2-D or 3-D, and without dilation."""
+"""Brings convolutions into the forms that Athos has: channels-last, 2-D, and without dilation."""
 
 from __future__ import annotations
 
+import functools
 from typing import TypeVar
 
 import numpy as np
@@ -71,10 +72,22 @@ def _dilated(b: Builder, weights: Port, dilations: tuple[int, ...]) -> Port:
 
 
 def _convolved(b: Builder, op: ops.Convolution, x: Port, filters: Port) -> Port:
-    if x.rank == 4 or op.groups == 1:
-        return b.apply(ChannelsLast(window=op), x, filters)
-    groups = zip(b.split(x, -1, op.groups), b.split(filters, -1, op.groups), strict=True)
-    return b.concat([b.apply(ChannelsLast(window=op.replace(groups=1)), *group) for group in groups], -1)
+    return b.apply(ChannelsLast(window=op), x, filters) if x.rank == 4 else _by_planes(b, op, x, filters)
+
+
+def _by_planes(b: Builder, op: ops.Convolution, x: Port, filters: Port) -> Port:
+    """A 3-D convolution, which Athos's two-party library lacks, as a sum of 2-D ones with the depth in the batch."""
+    if op.pads_begin[0] or op.pads_end[0]:
+        x = b.pad(x, [0, op.pads_begin[0], 0, 0, 0], [0, op.pads_end[0], 0, 0, 0])
+    (batch, depth, *plane), (thickness, *kernel) = fixed_shape(x), fixed_shape(filters)
+    flat = op.replace(strides=op.strides[1:], dilations=(1, 1), pads_begin=op.pads_begin[1:], pads_end=op.pads_end[1:])
+    terms = []
+    for layer in range(thickness):
+        planes = b.slice(x, [1], [layer], [depth - thickness + layer + 1], op.strides[:1])
+        weights = b.reshape(b.slice(filters, [0], [layer], [layer + 1]), kernel)
+        terms.append(b.apply(ChannelsLast(window=flat), b.reshape(planes, [-1, *plane]), weights))
+    total = functools.reduce(b.add, terms)
+    return b.reshape(total, [batch, -1, *fixed_shape(total)[1:]])
 
 
 def _transposed(b: Builder, op: ops.ConvolutionTranspose, x: Port, filters: Port) -> Port:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mo.back.seedot import kernels
+from mo.back.seedot import kernels, sigmoid
 from mo.back.seedot.kernels import Window
 from mo.back.seedot.manifest import FixedPoint
 from mo.back.seedot.tree import CLIENT, SERVER, Let, Node, operator
@@ -174,11 +174,10 @@ class Machine:
             return replace(x, data=x.data >> self._scale << self._scale)
         _require(name == "SIGMOID", f"{'miscomputes' if name in _MISCOMPUTED else 'fails on'} {name}")
         _require(x.data.ndim == 1, f"miscomputes a SIGMOID of rank {x.data.ndim}")
-        fits = x.scale == self._scale and np.abs(x.data).max() < 2**31
+        fits = x.scale == self._scale and np.abs(x.data).max() < 2 ** (sigmoid.WORD_BITS - 1)
         _require(fits, "computes SIGMOID in 32 bits, which is too few for this value or for twice the scale")
-        # Athos approximates by tables, so this is the one step that is not exact to the bit.
-        curve = 0.5 + 0.5 * np.tanh(np.ldexp(x.data, -self._scale - 1))
-        return replace(x, data=np.ldexp(curve, self._scale).astype(np.int64))
+        _require(self._scale in sigmoid.SCALES, f"has no tables for SIGMOID at scale {self._scale}")
+        return replace(x, data=sigmoid.sigmoid(x.data, self._scale))
 
     def _batch_norm(self, node: Node) -> _Value:
         x, factor, addend = (self._evaluate(node[field]) for field in ("expr", "multExpr", "addExpr"))

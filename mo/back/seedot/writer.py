@@ -108,6 +108,11 @@ class SeeDotWriter:
         self._shared.add(value.name)
         return tree.reference(value.name)
 
+    def number(self, value: float) -> Value:
+        """A constant of the server's that is not in the graph."""
+        self._weights.write(as_text(self.format.integers(np.array([value]))).encode())
+        return self._input((1,), tree.SERVER)
+
     def copy(self, value: Value, shape: Ints | None = None) -> Value:
         shape = shape or value.shape
         return self.let("Reshape", shape, expr=self.read(value), shape=shape, order=None)

@@ -8,7 +8,7 @@ from mo.back.seedot import tree
 from tests.support import written
 
 # So fine that only a fault, and no rounding, can exceed a tolerance of 1e-4.
-FINE = 22
+FINE = 24
 
 
 def steps_of(data):

@@ -98,6 +98,7 @@ FAULTS = [
     *((f"fails on {kind}", ROW, [node(kind, expr="x")]) for kind in ("Gather", "Unsqueeze")),
     ("SIGMOID of rank 2", ROW, [func("SIGMOID")]),
     ("SIGMOID in 32 bits", [2], [bop("ElemWiseMul"), func("SIGMOID", "a")]),
+    ("SIGMOID at scale 2", [2], [func("SIGMOID")]),
     ("RELU of rank 3", (2, 2, 2), [func("RELU")]),
     ("swaps a RELU", CUBE, [func("RELU"), pool("MaxPool", "a")]),
     ("pads a MaxPool with zeros", CUBE, [pool("MaxPool", pads=(1, 0))]),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mo import ops
+from mo.back.seedot import tree
 from mo.errors import UnsupportedError
 from mo.graph.graph import Port
 from mo.graph.samples import sample_inputs
@@ -208,6 +209,46 @@ def test_quantized_weights_and_integer_inputs(b):
 def test_a_softmax_goes_only_under_an_arg_max_of_its_axis(b):
     x = b.parameter("x", (3, 5))
     assert checked(b, b.apply(ops.ArgMax(axis=1), b.softmax(x, 1))) == ["ArgMax"]
+
+
+CUT_OFF_EARLY = [1, 2, 7, 14, 15, 21, 22, 23, 27, 28, 29, 30, 31]
+
+
+@pytest.mark.parametrize("scale", [scale for scale in range(1, 32) if scale not in CUT_OFF_EARLY])
+@pytest.mark.parametrize(
+    ("op", "formula", "units"), [(ops.Sigmoid(), lambda x: (1 + np.tanh(x / 2)) / 2, 4), (ops.Tanh(), np.tanh, 8)]
+)
+def test_a_sigmoid_is_right_for_values_of_any_size(b, scale, op, formula, units):
+    sizes = np.append(np.arange(200) / 8, 2.0 ** np.arange(5, min(30, 61 - 2 * scale)))
+    x = np.append(sizes, -sizes)
+    b.output(b.apply(op, b.parameter("x", x.shape, np.float64)), "y")
+    (got,), _ = run_seedot(b.graph, [x], seedot_scale=scale)
+    assert np.abs(got - formula(x)).max() <= units / 2**scale
+
+
+@pytest.mark.parametrize("scale", CUT_OFF_EARLY)
+@pytest.mark.parametrize("op", [ops.Sigmoid(), ops.Tanh(), ops.Swish(), ops.Gelu(approximate=True)])
+def test_a_sigmoid_is_refused_at_a_scale_that_cuts_it_off(b, scale, op):
+    x = b.parameter("x", [3])
+    b.scope = "culprit"
+    b.output(b.apply(op, x), "y")
+    with pytest.raises(UnsupportedError, match=r"culprit.*--seedot_scale"):
+        written(b.graph, "seedot", seedot_scale=scale)
+
+
+@pytest.mark.parametrize(("bits", "relus"), [(41, 0), (64, 2)])
+def test_a_sigmoid_is_clamped_only_if_the_ring_has_room_for_harmful_values(b, bits, relus):
+    steps = checked(b, b.apply(ops.Sigmoid(), b.parameter("x", [9])), seedot_scale=18, seedot_bits=bits)
+    assert steps.count("RELU") == relus
+
+
+@pytest.mark.parametrize("kind", ["convolution", "convolution_transpose"])
+def test_a_3d_convolution_is_a_2d_one_for_each_layer_of_its_filters(b, kind):
+    window = {"strides": (2, 1, 2), "pads_begin": (1, 0, 1), "pads_end": (0, 1, 1), "groups": 2}
+    steps = checked(b, getattr(b, kind)(b.parameter("x", (2, 4, 5, 4, 4)), b.random(4, 2, 3, 2, 2), **window))
+    assert steps.count("CONV") == 3
+    program = tree.loads(written(b.graph, "seedot")["astOutput.pkl"], "test")
+    assert not any("FD" in (step.value.fields.get("options") or ()) for step in program)
 
 
 REFUSED = {

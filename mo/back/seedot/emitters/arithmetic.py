@@ -6,6 +6,7 @@ import math
 
 from mo import ops
 from mo.back.seedot.emitters.movement import padded
+from mo.back.seedot.sigmoid import SCALES, cut_off, flat_size, is_accurate, safe_size
 from mo.back.seedot.tree import integer, operator
 from mo.back.seedot.writer import SeeDotWriter, Value, shape_of
 from mo.back.targets import emitter
@@ -45,9 +46,39 @@ def relu(w: SeeDotWriter, op: ops.Relu, x: Port) -> Value:
 @emitter("seedot", ops.Sigmoid)
 def sigmoid(w: SeeDotWriter, op: ops.Sigmoid, x: Port) -> Value:
     """Athos has it for vectors, in 32 bits. A Pad of nothing first brings a product down to the plain scale."""
+    _check_sigmoid_scale(w.format.scale)
     shape = w.value(x).shape
-    lowered = padded(w, x, shape if len(shape) == 4 else (1, 1, 1, math.prod(shape)), [(0, 0)] * 4)
-    return w.let("Func", [math.prod(shape)], op=operator("SIGMOID"), expr=w.read(lowered, [math.prod(shape)]))
+    value = padded(w, x, shape if len(shape) == 4 else (1, 1, 1, math.prod(shape)), [(0, 0)] * 4)
+    if w.format.limit > safe_size(w.format.scale):
+        value = _clamped(w, value, flat_size(w.format.scale))
+    return w.let("Func", [math.prod(shape)], op=operator("SIGMOID"), expr=w.read(value, [math.prod(shape)]))
+
+
+def _check_sigmoid_scale(scale: int) -> None:
+    if is_accurate(scale):
+        return
+    good = [other for other in SCALES if is_accurate(other)]
+    nearest = [other for other in good if other < scale][-1:] + [other for other in good if other > scale][:1]
+    fault = f"is right only between -{cut_off(scale):g} and {cut_off(scale):g}" if scale in SCALES else "has no tables"
+    raise UnsupportedError(
+        f"this needs Athos's sigmoid, which {fault} at scale {scale}. "
+        f"Use --seedot_scale {' or '.join(map(str, nearest))}."
+    )
+
+
+def _clamped(w: SeeDotWriter, x: Value, size: int) -> Value:
+    """relu(x + size) - relu(x - size) - size, for an x at the plain scale."""
+
+    def combined(name: str, left: Value, right: Value) -> Value:
+        return w.let("BOp", x.shape, expr1=w.read(left), op=operator(name), expr2=w.read(right), options=None)
+
+    def rectified(value: Value) -> Value:
+        return w.let("Func", x.shape, op=operator("RELU"), expr=w.read(value))
+
+    bound = w.number(size)
+    above_low = rectified(combined("ADD", x, bound))
+    above_high = rectified(combined("SUB", x, bound))
+    return combined("SUB", combined("SUB", above_low, above_high), bound)
 
 
 @emitter("seedot", ops.Convert)
