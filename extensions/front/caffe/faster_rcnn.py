@@ -21,6 +21,7 @@ from mo.plugin import (
     p,
 )
 
+_ROWS, _LEAST_SCORE = 300, 1e-30
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _ENTRY = re.compile(
     rf"""[\s,]*+['"]?(\w++)['"]?\s*+:\s*+(?:!!python/(?:tuple|list)\s*+)?({_NUMBER}|[\[(](?:[\s,]*+{_NUMBER})*+[\s,]*+[\])])"""
@@ -58,7 +59,7 @@ def proposal(
     deltas: Port,
     image: Port,
     *,
-    param_str: str = "",
+    param_str: str | None = None,
     feat_stride: int = 16,
     base_size: int = 16,
     min_size: int = 16,
@@ -67,14 +68,20 @@ def proposal(
     scale: Floats = (),
     scales: Floats = (),
     pre_nms_topn: int = 6000,
-    post_nms_topn: int = 300,
+    post_nms_topn: int = _ROWS,
     nms_thresh: float = 0.7,
 ) -> Sequence[Port]:
-    """The defaults are py-faster-rcnn's test settings."""
-    if param_str:
-        parsed = SourceNode(node.op, attributes=parse_param_str(param_str))
-        ports: Sequence[Port] = proposal(b, node, scores, deltas, image, **proposal.bind_attributes(parsed, ()))
-        return ports
+    """The defaults are py-faster-rcnn's test settings.
+
+    Its Python layer, which has the `param_str`, drops a box under `min_size`. The forks' C++ layer scores it 0.
+    """
+    if param_str is not None:
+        settings = proposal.bind_attributes(SourceNode(node.op, attributes=parse_param_str(param_str)), ())
+        # A score of 0 must mark the small boxes alone, so the others are lifted above it.
+        lift = b.relu(-b.reduce(ops.ReduceMin, scores))
+        lifted = b.maximum(scores + lift, b.constant(_LEAST_SCORE, scores.dtype, precise=True))
+        regions, best = proposal(b, node, lifted, deltas, b.slice(image, [-1], [0], [3]), **settings)
+        return _without_unscored(b, regions, best, lift, settings.get("post_nms_topn", _ROWS))
     for name, plural, singular in (("ratio", ratios, ratio), ("scale", scales, scale)):
         if plural and singular:
             b.warn(f"both '{name}s' and '{name}' are given; '{name}s' is used")
@@ -94,6 +101,17 @@ def proposal(
         op, scores, deltas, first if first.shape in ((3,), (4,)) else b.gather(first, [0, 1, 2])
     )
     return regions, b.unsqueeze(best, [1])
+
+
+def _without_unscored(b: Builder, regions: Port, scores: Port, lift: Port, rows: int) -> Sequence[Port]:
+    """Ends each image's list at its first score of 0. Such boxes come last, so they have suppressed no others."""
+    # OpenVINO leaves any numbers in the scores behind the end of a list, so its marker counts too.
+    images, positions = b.slice(regions, [1], [0], [1]), b.range(0, rows)
+    stops = b.apply(ops.LogicalOr(), b.elementwise(ops.Less(), images, 0), b.elementwise(ops.LessEqual(), scores, 0))
+    count = b.reduce(ops.ReduceMin, b.select(b.reshape(stops, [-1, rows]), positions, rows), [1], keep_dims=True)
+    is_real, is_end = (b.reshape(b.apply(kind(), positions, count), [-1, 1]) for kind in (ops.Less, ops.Equal))
+    padding = b.select(is_end, b.constant([-1, 0, 0, 0, 0], regions.dtype), 0)
+    return b.select(is_real, regions, padding), b.select(is_real, scores - lift, 0)
 
 
 def _regions(b: Builder, regions: Port) -> Port:

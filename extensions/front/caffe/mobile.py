@@ -29,10 +29,16 @@ class DepthwiseToConvolution(FrontReplacementPattern):
         )
 
 
+def _with_four_axes(b: Builder, x: Port) -> Port:
+    """Older layers give their top a number, channels, a height and a width, however few axes the bottom has."""
+    return b.unsqueeze(x, range(x.rank, 4))
+
+
 @extractor("caffe", "ShuffleChannel")
 def shuffle_channel(b: Builder, node: SourceNode, x: Port, *, group: int = 1) -> Port:
-    if group < 1 or x.rank < 3:
+    if group < 1:
         raise ModelError(f"{group} group(s) do not fit {x.type}")
+    x = _with_four_axes(b, x)
     grouped = b.reshape(x, [0, group, -1, b.shape_of(x, range(2, x.rank))], special_zero=True)
     return b.reshape(b.move_axis(grouped, 1, 2), b.shape_of(x))
 
@@ -62,8 +68,7 @@ def batch_norm(
         return b.apply(ops.BatchNorm(epsilon=1e-5 if eps is None else eps), x, *vectors)
     if len(blobs) != 2:
         raise ModelError(f"the caffemodel has {len(blobs)} blob(s) for this layer, which needs 2 or 4")
+    x = _with_four_axes(b, x)
     if bn_mode == "LEARN":
-        x = b.apply(
-            ops.MVN(axes=(0, *range(2, x.rank)), epsilon=1e-9 if eps is None else eps, epsilon_inside_sqrt=False), x
-        )
+        x = b.apply(ops.MVN(axes=(0, *range(2, x.rank)), epsilon=1e-9 if eps is None else eps), x)
     return b.add_bias(x * b.along_axis(vectors[0], 1, x.rank), vectors[1])

@@ -11,6 +11,7 @@ from mo.front.caffe import prototxt
 from mo.front.caffe.blobs import read_mean, read_weights
 from mo.front.caffe.layers import Layer, read_layers, value_of, values_of
 from mo.front.caffe.prototxt import Message
+from mo.front.caffe.sharing import OVERWRITTEN, with_overwrites
 from mo.front.detection import check_not_impostor
 from mo.front.formats import open_model
 from mo.front.source import SourceGraph, SourceNode
@@ -59,42 +60,72 @@ def _open_files(options: Options) -> tuple[MappedFile, MappedFile | None]:
     return MappedFile.open(proto), binary
 
 
+def _is_input(layer: Layer) -> bool:
+    return layer.type == "Input" or layer.type in _DATA_LAYERS
+
+
 def _is_metric(layer: Layer) -> bool:
     return layer.type in _METRICS or layer.type.endswith("Loss")
 
 
 def _build(net: Message, weights: Mapping[str, Sequence[Tensor]], context: Context) -> SourceGraph:
-    layers = _test_layers(net)
-    graph, current = SourceGraph(), dict[str, str]()
-    # Tensors that no layer has read yet, with the names of their blobs.
-    unread: dict[str, str] = {}
-    scored: dict[str, str] = {}
+    layers = list(with_overwrites(_test_layers(net)))
+    graph, current, ends = SourceGraph(), dict[str, str](), _Ends()
     optional_inputs: set[str] = set()
-    for layer, tops, blobs in zip(layers, _tensor_names(layers), _blobs(layers, weights), strict=True):
+    names = _tensor_names(layers, context.options.output)
+    for layer, tops, blobs in zip(layers, names, _blobs(layers, weights), strict=True):
         if missing := [bottom for bottom in layer.bottoms if bottom not in current]:
             raise ModelError(f"no earlier layer gives the blob '{missing[0]}'", layer.name)
         inputs = [current[bottom] for bottom in layer.bottoms]
         current.update(zip(layer.tops, tops, strict=True))
-        if layer.type == "Input" or layer.type in _DATA_LAYERS:
+        ends.note(layer, inputs, tops)
+        if _is_input(layer):
             _add_inputs(graph, layer, tops, context)
             optional_inputs.update(tops if layer.type != "Input" else ())
-            continue
-        for tensor in inputs:
-            unread.pop(tensor, None)
-        if _is_metric(layer):
-            scored.update(zip(inputs[:1], layer.bottoms, strict=False))
+        elif _is_metric(layer):
             context.warn(f"The {layer.type} layer '{layer.name}' only scores the net, and is left out")
         elif tops:
-            unread.update(zip(tops, layer.tops, strict=True))
             stored = [_add_blob(graph, f"{layer.name}/blob{at}", blob) if blob else "" for at, blob in enumerate(blobs)]
             attributes = {**layer.attributes, "bottoms": len(inputs)}
             graph.add(SourceNode(layer.type, inputs + stored, attributes, layer.name or tops[0], tops))
-    for tensor, blob in ({t: blob for t, blob in scored.items() if not graph.is_read(t)} | unread).items():
+    for tensor, blob in ends.outputs():
         graph.add_output(tensor, blob if current[blob] == tensor else tensor)
     live = graph.upstream(output.tensor for output in graph.outputs)
     graph.inputs = [e for e in graph.inputs if e.tensor not in optional_inputs or graph.producer(e.tensor) in live]
     _warn_of_overwritten_outputs(graph, current, context)
     return graph
+
+
+class _Ends:
+    """Finds the outputs: the tensors that only a metric reads, and those that nothing reads."""
+
+    def __init__(self) -> None:
+        # Tensors, with the names of their blobs.
+        self._scored: dict[str, str] = {}
+        self._unread: dict[str, str] = {}
+        self._computed_with: set[str] = set()
+        # For a tensor that replaces an overwritten one, the one that it replaces.
+        self._earlier: dict[str, str] = {}
+
+    def note(self, layer: Layer, inputs: Sequence[str], tops: Sequence[str]) -> None:
+        if _is_input(layer):
+            return
+        if layer.type == OVERWRITTEN:
+            self._earlier[tops[0]] = inputs[1]
+            return
+        for tensor in inputs:
+            self._unread.pop(self._earlier.get(tensor, tensor), None)
+        if _is_metric(layer):
+            self._scored.update(zip(inputs[:1], layer.bottoms, strict=False))
+        elif tops:
+            self._computed_with.update(inputs)
+            self._unread.update(zip(tops, layer.tops, strict=True))
+
+    def outputs(self) -> list[tuple[str, str]]:
+        """Each tensor, with the name of its blob."""
+        later = {old: new for new, old in self._earlier.items()}
+        scored = [(tensor, blob) for tensor, blob in self._scored.items() if tensor not in self._computed_with]
+        return scored + [(later.get(tensor, tensor), blob) for tensor, blob in self._unread.items()]
 
 
 def _add_blob(graph: SourceGraph, name: str, blob: Tensor) -> str:
@@ -134,16 +165,18 @@ def _test_layers(net: Message) -> list[Layer]:
     return feeders[:1] + layers
 
 
-def _tensor_names(layers: Sequence[Layer]) -> Iterator[list[str]]:
+def _tensor_names(layers: Sequence[Layer], outputs: Sequence[str]) -> Iterator[list[str]]:
     """For each layer, its tops as unique names.
 
     The values of a blob that is overwritten in place go by their layers' names. The blob's own name means the last
     value, unless an input or a layer has that name: in flags, a layer's name has always meant that layer's result.
+    What reaches a blob through shared memory takes its name only if that is among `outputs`, so --input can cut there.
     """
     writers = collections.defaultdict(list)
     for layer in layers:
         for top in layer.tops:
-            writers[top].append(layer)
+            if layer.type != OVERWRITTEN or top in outputs:
+                writers[top].append(layer)
     owners = {
         top: next((one for one in found if one.name == top or not one.bottoms), found[-1])
         for top, found in writers.items()

@@ -70,8 +70,14 @@ def _run_caffe(proto: Any, model: Dict[str, Any], feed: Dict[str, Any], wanted: 
     cut = type(proto)(input=list(feed))
     for x in feed.values():
         cut.input_shape.add(dim=x.shape)
+    # A blob that was overwritten through shared memory is a copy of its old self, which is then given the new values.
+    overwrites = {}
     for name, inputs, outputs in model["nodes"]:
-        if name in by_name:
+        if name not in by_name and name.endswith("/overwritten"):
+            copy = {"name": f"{outputs[0]}/copy", "bottom": inputs[1:], "top": outputs}
+            layer = cut.layer.add(type="Power", **copy) if proto.layer else cut.layers.add(type="POWER", **copy)
+            overwrites[layer.name] = inputs[0], outputs[0]
+        elif name in by_name:
             layer = (cut.layer if proto.layer else cut.layers).add()
             layer.CopyFrom(by_name[name])
             layer.bottom[:], layer.top[:] = inputs[: len(layer.bottom)], outputs
@@ -83,7 +89,11 @@ def _run_caffe(proto: Any, model: Dict[str, Any], feed: Dict[str, Any], wanted: 
         )
     for name, x in feed.items():
         net.blobs[name].data[...] = x
-    net.forward()
+    for at, name in enumerate(net._layer_names):
+        net._forward(at, at)
+        if name in overwrites:
+            written, blob = overwrites[name]
+            net.blobs[blob].data.flat = net.blobs[written].data
     return {name: net.blobs[name].data.copy() for name in wanted if name in net.blobs}
 
 

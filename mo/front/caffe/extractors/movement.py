@@ -10,6 +10,7 @@ from mo.errors import ModelError, UnsupportedError
 from mo.front.caffe.layers import values_of
 from mo.front.caffe.parameters import learned
 from mo.front.caffe.prototxt import Message
+from mo.front.caffe.sharing import OVERWRITTEN
 from mo.front.common.reshaping import merge_axes, replace_axes
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
@@ -22,6 +23,11 @@ from mo.graph.types import F32, I32, Ints, normalize_axis
 @extractor("caffe", "Split")
 def split(b: Importer, node: SourceNode, x: Port) -> list[Port]:
     return [x] * len(node.outputs)
+
+
+@extractor("caffe", OVERWRITTEN)
+def overwritten(b: Importer, node: SourceNode, written: Port, blob: Port) -> Port:
+    return written if written.shape == blob.shape else b.reshape(written, b.shape_of(blob))
 
 
 @extractor("caffe", "Concat")
@@ -71,6 +77,11 @@ def tile(b: Importer, node: SourceNode, x: Port, *, tiles: int, axis: int = 1) -
 
 @extractor("caffe", "Crop")
 def crop(b: Importer, node: SourceNode, x: Port, like: Port, *, axis: int = 2, offset: Ints = (0,)) -> Port:
+    if not {"axis", "offset"} & node.attributes.keys():
+        b.warn(
+            "it has no crop_param, so it crops at offset 0, as BVLC Caffe does. The forks of HED and of the first FCNs "
+            "work the offset out themselves; for their models, write it into the prototxt"
+        )
     axes = range(normalize_axis(axis, x.rank), x.rank)
     starts = offset * len(axes) if len(offset) == 1 else offset
     if len(starts) == len(axes) and like.rank == x.rank and min(starts) >= 0:

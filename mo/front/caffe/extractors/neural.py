@@ -108,9 +108,11 @@ def mvn(
     across_channels: bool = False,
     eps: float = 1e-9,
 ) -> Port:
+    """Its top has four axes, however few its bottom has."""
+    x = b.unsqueeze(x, range(x.rank, 4))
     axes = tuple(range(1 if across_channels else 2, x.rank))
     op = ops.MVN(axes=axes, epsilon=eps, normalize_variance=normalize_variance, epsilon_inside_sqrt=False)
-    return b.apply(op, x) if axes else x * 0
+    return b.apply(op, x)
 
 
 @extractor("caffe", "Softmax")
