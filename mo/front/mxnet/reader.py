@@ -9,15 +9,14 @@ from collections.abc import Mapping, Sequence
 from mo.errors import ModelError
 from mo.front.mxnet.arrays import DTYPES
 from mo.front.mxnet.files import open_parts
-from mo.front.mxnet.symbol import VARIABLE, Edge, Entry, Symbol, read_symbol
+from mo.front.mxnet.open_sizes import close_open_sizes
+from mo.front.mxnet.symbol import MISSING, VARIABLE, Edge, Entry, Symbol, read_symbol
 from mo.front.source import IDENTITY, Endpoint, SourceGraph, SourceNode
 from mo.graph.dims import Shape, unknown, unknown_shape
 from mo.graph.tensors import Tensor, checked_shape
 from mo.graph.types import F32, TensorType
 from mo.rewrite.context import Context
 
-# Stands for a weight that no file holds. That is an error only if an output needs it.
-MISSING = "mo.MissingWeight"
 BATCH_NORMS = ("BatchNorm", "BatchNorm_v1", "CuDNNBatchNorm", "_contrib_SyncBatchNorm", "_contrib_BatchNormWithReLU")
 # Their second input is a label, which only training reads.
 _TRAINING_HEADS = (
@@ -44,6 +43,8 @@ def read(context: Context) -> SourceGraph:
             graph.add(SourceNode(entry.op, inputs, entry.attributes, outputs[0], outputs))
     _add_outputs(graph, symbol.heads, tensors, context.options.output)
     _add_variables(graph, variables, weights)
+    specs = (*context.options.input, *context.options.freeze_placeholder_with_value)
+    close_open_sizes(graph, {str(spec.name).removesuffix(":0") for spec in specs})
     live = graph.upstream(output.tensor for output in graph.outputs)
     graph.inputs = [endpoint for endpoint in graph.inputs if graph.producer(endpoint.tensor) in live]
     return graph

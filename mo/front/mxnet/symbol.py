@@ -11,6 +11,8 @@ from mo.front.detection import check_not_impostor
 from mo.graph.files import MappedFile
 
 VARIABLE = "null"
+# Stands for a weight that no file holds. That is an error only if an output needs it.
+MISSING = "mo.MissingWeight"
 _MAX_OUTPUTS = 1 << 16
 _WORDS = {"true": True, "false": False, "none": None}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,19}L?")

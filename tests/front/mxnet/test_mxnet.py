@@ -83,3 +83,46 @@ def test_cut_short_weights_are_named(tmp_path):
     (path := tmp_path / "half.params").write_bytes((FOLDER / "m-0000.params").read_bytes()[:999])
     with pytest.raises(mo.MoError, match=r"half\.params.*cut short"):
         outputs(INPUTS, path, input_symbol=FOLDER / "m-symbol.json")
+
+
+def convert_steps(tmp_path, *steps, **options):
+    """A step is (op, the positions of its inputs, attributes). The input is at 0, and the last step the output."""
+    nodes = [{"op": "null", "name": "data", "inputs": []}]
+    for op, inputs, attributes in steps:
+        edges = [[at, 0, 0] for at in inputs]
+        nodes.append({"op": op, "name": f"step{len(nodes)}", "inputs": edges, "attrs": attributes})
+    (tmp_path / "m-symbol.json").write_text(json.dumps({"nodes": nodes, "heads": [[len(steps), 0, 0]]}))
+    return mo.convert_model(write_arrays(tmp_path / "m-0000.params", ARGS), compress_to_fp16=False, **options)
+
+
+JOINED = ("_ones", [], {"shape": "(0, 2)"}), ("Concat", [0, 1], {})
+
+
+@pytest.mark.parametrize("target", ["ir", "onnx"])
+def test_an_inferred_size_follows_a_dynamic_batch(tmp_path, target):
+    model = convert_steps(tmp_path, *JOINED, input_shape=[-1, 3], target=target)
+    for x in (X, W):
+        assert_close(run(model, [x]), [np.hstack([x, np.ones((len(x), 2))])])
+
+
+def test_a_fill_with_an_open_size_can_be_fed(tmp_path):
+    model = convert_steps(tmp_path, *JOINED, input="data[2,3],step1[2,2]")
+    assert_close(run(model, [X, W[:2, :2]]), [np.hstack([X, W[:2, :2]])])
+
+
+@pytest.mark.parametrize(
+    ("shape", "reader"),
+    [
+        ("(0, 3)", ("Concat", [0, 1], {"dim": "0"})),
+        ("(0, 3)", ("broadcast_add", [0, 1], {})),
+        ("()", ("Concat", [0, 1], {})),
+        ("(-2, 3)", ("elemwise_add", [0, 1], {})),
+        ("(0, 4)", ("Reshape", [1], {"shape": "(2, 3)"})),
+        (f"(0, {2**62}, 4)", ("elemwise_add", [0, 1], {})),
+    ],
+)
+def test_a_size_that_mxnet_cannot_infer_either_is_refused(tmp_path, shape, reader):
+    with pytest.raises(mo.MoError, match="step1"):
+        convert_steps(
+            tmp_path, ("_zeros", [], {"shape": shape}), reader, ("broadcast_add", [0, 2], {}), input_shape=[2, 3]
+        )

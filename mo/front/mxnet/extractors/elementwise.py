@@ -12,7 +12,7 @@ from mo.errors import ModelError, UnsupportedError
 from mo.front.common import formulas
 from mo.front.extractors import extractor
 from mo.front.mxnet.operands import TypeName, element_type
-from mo.front.mxnet.reader import MISSING
+from mo.front.mxnet.symbol import MISSING
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import BOOL

@@ -9,14 +9,17 @@ from typing import Literal
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError
+from mo.errors import ModelError, UnsupportedError
 from mo.front.common.formulas import squeeze_all
 from mo.front.common.reshaping import element_count, merge_axes, replace_axes, sizes_of
 from mo.front.extractors import extractor
+from mo.front.mxnet.open_sizes import FILLS, SIZED_FILL
 from mo.front.mxnet.operands import TypeName, element_type
+from mo.front.mxnet.size_ties import Size
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
-from mo.graph.types import I64, Ints, normalize_axis
+from mo.graph.tensors import checked_shape
+from mo.graph.types import I64, DType, Ints, normalize_axis
 
 _COPY, _INFER, _REST, _MERGE, _SPLIT = 0, -1, -2, -3, -4
 Bounds = tuple[int | None, ...]
@@ -287,13 +290,50 @@ def size_array(b: Builder, node: SourceNode, x: Port) -> Port:
     return b.reshape(element_count(b, x, range(x.rank)), [1])
 
 
-@extractor("mxnet", "_zeros", "_ones", "_full", "_zeros_without_dtype")
+def _fill_type(dtype: TypeName | Literal[-1]) -> DType:
+    return element_type("float32" if dtype == -1 else dtype)
+
+
+@extractor("mxnet", *FILLS)
 def filled(
-    b: Builder, node: SourceNode, *, shape: Ints, dtype: TypeName | Literal[-1] = "float32", value: float = 0.0
+    b: Builder, node: SourceNode, *, shape: Ints = (), dtype: TypeName | Literal[-1] = "float32", value: float = 0.0
 ) -> Port:
-    """A size of 0 is one that MXNet infers from the readers, such as the batch. Here it is 1, which broadcasts."""
-    kind = element_type("float32" if dtype == -1 else dtype)
-    return b.fill([size or 1 for size in shape], 1 if node.op == "_ones" else value, kind)
+    if min(shape, default=0) < 1:
+        raise UnsupportedError(
+            f"its shape {shape} is left open, and its readers do not tell it. "
+            "Write the sizes into the symbol, or feed it with --input"
+        )
+    return b.fill(checked_shape(shape, stored=False), 1 if node.op == "_ones" else value, _fill_type(dtype))
+
+
+@extractor("mxnet", SIZED_FILL)
+def sized_fill(
+    b: Builder,
+    node: SourceNode,
+    *sources: Port,
+    shape: Ints,
+    sizes: tuple[Size, ...],
+    value: float,
+    dtype: TypeName | Literal[-1] = "float32",
+) -> Port:
+    """`sizes` has an entry for each open size of `shape`, and `sources` the tensors of those that name one."""
+    if not shape:
+        return b.fill(b.shape_of(sources[0]), value, _fill_type(dtype))
+    checked_shape([max(size, 1) for size in shape], stored=False)
+    tensors = iter(sources)
+    found = (_length(b, size, next(tensors) if size.tensor else None) for size in sizes)
+    return b.fill([size if size > 0 else next(found) for size in shape], value, _fill_type(dtype))
+
+
+def _length(b: Builder, size: Size, source: Port | None) -> int | Port:
+    divisor = math.lcm(size.factor.denominator, size.offset.denominator)
+    factor, offset = int(size.factor * divisor), int(size.offset * divisor)
+    if max(factor, abs(offset), divisor) >= 2**31 or (source is None and (offset < 1 or offset % divisor)):
+        raise ModelError("no size fits what its readers need")
+    if source is None:
+        return offset // divisor
+    length = b.size_of(source, size.axis or 0)
+    return length if (factor, offset, divisor) == (1, 0, 1) else (length * factor + offset) // divisor
 
 
 @extractor("mxnet", "_arange")

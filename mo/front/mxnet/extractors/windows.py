@@ -91,7 +91,7 @@ def deconvolution(
     return _restored(b, y, layout)
 
 
-@extractor("mxnet", "Pooling", "Pooling_v1")
+@extractor("mxnet", "Pooling")
 def pooling(
     b: Builder,
     node: SourceNode,
@@ -124,6 +124,28 @@ def pooling(
     else:
         y = _pool(b, x, pool_type, kernel, stride, pad, pooling_convention == "full", count_include_pad is not False)
     return _restored(b, y if power == 1 else b.sqrt(y) if power == 2 else cube_root(b, y), layout)
+
+
+@extractor("mxnet", "Pooling_v1")
+def pooling_v1(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    *,
+    kernel: Ints = (),
+    pool_type: Literal["max", "avg", "sum"] = "max",
+    global_pool: bool = False,
+    pooling_convention: Literal["valid", "full"] = "valid",
+    stride: Ints = (),
+    pad: Ints = (),
+) -> Port:
+    """Its padding is zeros, also for a maximum, and a mean divides by the whole kernel, also beyond the padding."""
+    is_whole_mean = pool_type == "avg" and pooling_convention == "full" and not global_pool
+    if pool_type == "max" and any(pad) and not global_pool:
+        x, pad = b.pad(x, [0, 0, *pad], [0, 0, *pad]), ()
+    window = {"kernel": kernel, "stride": stride, "pad": pad, "pooling_convention": pooling_convention}
+    y: Port = pooling(b, node, x, pool_type="sum" if is_whole_mean else pool_type, global_pool=global_pool, **window)
+    return y / math.prod(kernel) if is_whole_mean else y
 
 
 def _pool(b: Builder, x: Port, kind: str, kernel: Ints, stride: Ints, pad: Ints, ceil: bool, count_pad: bool) -> Port:
