@@ -126,3 +126,11 @@ def test_a_size_that_mxnet_cannot_infer_either_is_refused(tmp_path, shape, reade
         convert_steps(
             tmp_path, ("_zeros", [], {"shape": shape}), reader, ("broadcast_add", [0, 2], {}), input_shape=[2, 3]
         )
+
+
+@pytest.mark.parametrize("shape", ["(0, 3)", "(2, 3)"])
+@pytest.mark.parametrize("value", ["nan", "inf", "3e9"])
+def test_a_fill_that_its_integers_cannot_hold_is_refused(tmp_path, shape, value):
+    fill = ("_full", [], {"shape": shape, "value": value, "dtype": "int32"})
+    with pytest.raises(mo.MoError, match=r"step1.*does not fit int32"):
+        convert_steps(tmp_path, fill, ("Cast", [1], {"dtype": "float32"}), ("Concat", [0, 2], {}), input_shape=[2, 3])

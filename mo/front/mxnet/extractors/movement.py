@@ -7,6 +7,8 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
+
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
@@ -19,7 +21,7 @@ from mo.front.mxnet.size_ties import Size
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.tensors import checked_shape
-from mo.graph.types import I64, DType, Ints, normalize_axis
+from mo.graph.types import I64, Ints, normalize_axis
 
 _COPY, _INFER, _REST, _MERGE, _SPLIT = 0, -1, -2, -3, -4
 Bounds = tuple[int | None, ...]
@@ -290,8 +292,11 @@ def size_array(b: Builder, node: SourceNode, x: Port) -> Port:
     return b.reshape(element_count(b, x, range(x.rank)), [1])
 
 
-def _fill_type(dtype: TypeName | Literal[-1]) -> DType:
-    return element_type("float32" if dtype == -1 else dtype)
+def _fill(b: Builder, shape: Sequence[int | Port], value: float, dtype: TypeName | Literal[-1]) -> Port:
+    kind = element_type("float32" if dtype == -1 else dtype)
+    if kind.kind in "iu" and not np.iinfo(kind).min <= value <= np.iinfo(kind).max:
+        raise ModelError(f"its value {value} does not fit {kind.name}")
+    return b.fill(shape, value, kind)
 
 
 @extractor("mxnet", *FILLS)
@@ -303,7 +308,7 @@ def filled(
             f"its shape {shape} is left open, and its readers do not tell it. "
             "Write the sizes into the symbol, or feed it with --input"
         )
-    return b.fill(checked_shape(shape, stored=False), 1 if node.op == "_ones" else value, _fill_type(dtype))
+    return _fill(b, checked_shape(shape, stored=False), 1 if node.op == "_ones" else value, dtype)
 
 
 @extractor("mxnet", SIZED_FILL)
@@ -318,11 +323,11 @@ def sized_fill(
 ) -> Port:
     """`sizes` has an entry for each open size of `shape`, and `sources` the tensors of those that name one."""
     if not shape:
-        return b.fill(b.shape_of(sources[0]), value, _fill_type(dtype))
+        return _fill(b, [b.shape_of(sources[0])], value, dtype)
     checked_shape([max(size, 1) for size in shape], stored=False)
     tensors = iter(sources)
     found = (_length(b, size, next(tensors) if size.tensor else None) for size in sizes)
-    return b.fill([size if size > 0 else next(found) for size in shape], value, _fill_type(dtype))
+    return _fill(b, [size if size > 0 else next(found) for size in shape], value, dtype)
 
 
 def _length(b: Builder, size: Size, source: Port | None) -> int | Port:
