@@ -262,6 +262,10 @@ REFUSED = {
     "result of ArgMax": lambda b, x: b.concat([found := b.apply(ops.ArgMax(axis=3), x), found], 3),
     "FakeQuantize": lambda b, x: b.elementwise(ops.FakeQuantize(levels=4), x, 0, 1, 0, 1),
     "only padding": lambda b, x: b.max_pool(x, (2, 2), pads_begin=(2, 2)),
+    "Maximum": lambda b, x: b.maximum(b.parameter("whole", [3], np.int32), 1),
+    "ReduceMax": lambda b, x: b.reduce(ops.ReduceMax, b.parameter("whole", [3], np.int32)),
+    "Gather": lambda b, x: b.gather(x, [[0], [2]], 1, batch_dims=1),
+    "one constant matrix": lambda b, x: b.matmul(x, b.random(2, 3, 6, 2)),
     "fixed shapes": lambda b, x: b.apply(ops.NonZero(), x),
     "has no If": lambda b, x: b.if_(
         b.elementwise(ops.Less(), b.reduce(ops.ReduceSum, x), 0), lambda: [x], lambda: [-x]
