@@ -48,7 +48,8 @@ class RandomBuilder(Builder):
 
 def load_passes(*extensions: str | os.PathLike[str]) -> Mapping[str, type[Pass]]:
     """The built-in passes and those of these plugin folders or files, by id."""
-    return Registry([Path(path) for path in extensions]).passes
+    registry = Registry([Path(path) for path in extensions])
+    return {old: registry.passes[new] for old, new in registry.retired.items()} | registry.passes
 
 
 def op_types(graph: Graph) -> list[str]:

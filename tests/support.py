@@ -1,5 +1,6 @@
 """Runs models on real runtimes, for tests to compare with."""
 
+import functools
 import json
 from pathlib import Path
 
@@ -19,7 +20,14 @@ from mo.rewrite.registry import Registry
 FIXTURES = Path(__file__).parent / "fixtures"
 # Full precision, and no integer kernels, which saturate on processors without VNNI.
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0", "LP_TRANSFORMS_MODE": "NO"}
+# The models are tiny, and the tests run side by side.
+_EXACT["INFERENCE_NUM_THREADS"] = 1
 _core = ov.Core()
+
+
+def load_runtime():
+    """Loads OpenVINO's CPU device, which starts no thread yet."""
+    _core.get_versions("CPU")
 
 
 def run_openvino(model, inputs):
@@ -51,13 +59,18 @@ def run(model, inputs):
     return run_openvino(model.to_openvino(), inputs)
 
 
-def written(graph, target="ir", **options):
-    """The files, by name, of a core graph after all the passes. The graph is changed in place."""
-    context = Context(Options(target=target, **options))
+@functools.cache
+def _plugins(target):
     registry = Registry(format="onnx", target=target)
+    return registry, load_emitters(target, registry.plugins)
+
+
+def written(graph, target="ir", observers=(), **options):
+    """The files, by name, of a core graph after all the passes. The graph is changed in place."""
+    context = Context(Options(target=target, **options), observers=list(observers))
+    registry, emitters = _plugins(target)
     graph.remove_dead()
     optimize(graph, registry, context)
-    emitters = load_emitters(target, registry.plugins)
     emitters.check(graph)
     destination = InMemory("model")
     load_target(target).write(graph, destination, emitters, context)
@@ -73,6 +86,13 @@ def run_files(files, inputs):
     if "model.onnx" in files:
         return run_onnxruntime(files["model.onnx"], inputs)
     return run_openvino(_core.read_model(files["model.xml"], files["model.bin"]), inputs)
+
+
+def run_reshaped(files, inputs):
+    """Gives an IR the shapes of `inputs`, and runs it."""
+    model = _core.read_model(files["model.xml"], files["model.bin"])
+    model.reshape({at: ov.PartialShape(list(array.shape)) for at, array in enumerate(inputs)})
+    return run_openvino(model, inputs)
 
 
 def names_of(path):

@@ -7,7 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mo.plugin import Builder, Op, Port, invert_order, ops
+from mo.plugin import Array, Builder, Op, Port, invert_order, ops
+
+# How far from a whole step a range's zero may lie. Ranges are stored as 32-bit floats.
+_NUDGED = 1e-3
 
 
 def elementwise(b: Builder, op: Op, x: Port, *others: Port) -> Port:
@@ -61,6 +64,20 @@ def fake_quantize(b: Builder, op: ops.FakeQuantize, x: Port, *limits: Port) -> P
     snapped = b.apply(ops.Round(), (x - low) / (high - low) * steps) * ((out_high - out_low) / steps) + out_low
     inside = b.select(b.apply(ops.Greater(), x, b.maximum(low, high)), out_high, snapped)
     return b.select(b.apply(ops.LessEqual(), x, b.minimum(low, high)), out_low, inside)
+
+
+def scale_and_zero(low: Port, high: Port, levels: int) -> tuple[Array, Array] | None:
+    """For a constant range in which zero is one of the levels."""
+    if low.constant is None or high.constant is None or low.dtype != np.float32:
+        return None
+    bottom, top = (tensor.numpy().astype(np.float64) for tensor in (low.constant, high.constant))
+    if not (top > bottom).all():
+        return None
+    scale = (top - bottom) / (levels - 1)
+    zero = np.rint(-bottom / scale)
+    if not ((np.abs(zero + bottom / scale) < _NUDGED) & (zero >= 0) & (zero <= 255)).all():
+        return None
+    return np.asarray(scale, np.float32), np.asarray(zero, np.uint8)
 
 
 def mvn(b: Builder, op: ops.MVN, x: Port) -> Port:

@@ -110,8 +110,8 @@ class RemoveNoOps(MiddleReplacementPattern):
             case ops.Pool():
                 idle = set(op.kernel + op.strides) == {1} and not any(op.pads_begin + op.pads_end)
             case ops.Reshape() if others[0].constant:
-                # Only the -1 is free, and it is settled by the other sizes.
-                idle = -1 not in others[0].type.entries()[1:] or b.flexible(x).shape == b.flexible(result).shape
+                # Without a -1 it fits no other number of elements, and would only stop the model from being reshaped.
+                idle = -1 not in others[0].type.entries() or b.flexible(x).shape == b.flexible(result).shape
             case _:
                 forward = not isinstance(op, ops.Slice) or is_all(others[2], 1)
                 idle = forward and b.flexible(x).shape == b.flexible(result).shape

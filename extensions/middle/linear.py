@@ -9,6 +9,10 @@ from mo.plugin import Builder, Match, MiddleReplacementPattern, Port, Skip, ops,
 _STEPS = (ops.Floor, ops.Ceiling, ops.Round, ops.Comparison, ops.Sign, ops.FloorDivide, ops.FloorMod, ops.Mod)
 # Adding and then subtracting a number this large is a way to round, not a shift.
 _LARGEST_SHIFT = 2**16
+# A term up to this size is rounded by less than 1e-5, which is taken to be noise in values of about 1.
+_LARGEST_TERM = 64
+LAYERS = (ops.Convolution, ops.ConvolutionTranspose, ops.MatMul)
+_CANCELS = Skip("a large shift may cancel most of the value, which only works in the source's order")
 _CHANGES_ROUNDING = Skip("the result is rounded or compared, so the last bit matters")
 _OUT_OF_RANGE = Skip("the constants are not floats, are too large, or would overflow or vanish")
 
@@ -44,6 +48,14 @@ def is_tame(factor: Port) -> bool:
     return 1 / limit < magnitude(factor) < limit
 
 
+def cancels(x: Port, term: float) -> bool:
+    """Whether it may cost accuracy to move the rounding of `x + shift`, where the shift comes to be as large as `term`.
+
+    The result of a layer is a long sum, whose own error is no smaller.
+    """
+    return term > _LARGEST_TERM and not isinstance(x.op, LAYERS)
+
+
 def _combines(first: Port, second: Port) -> bool:
     """Whether the two broadcast to no more elements than the larger has."""
     shapes = [port.type.static_shape or () for port in (first, second)]
@@ -54,7 +66,7 @@ def _combines(first: Port, second: Port) -> bool:
 
 
 class BatchNormToMulAdd(MiddleReplacementPattern):
-    """BatchNorm(x) -> x * scale + shift."""
+    """BatchNorm(x) -> x * scale + shift, or (x - mean) * scale + shift if the mean is far larger than the spread."""
 
     stage = "canonicalize"
     pattern = p.op(ops.BatchNorm, name="norm")
@@ -62,7 +74,12 @@ class BatchNormToMulAdd(MiddleReplacementPattern):
     def rewrite(self, b: Builder, m: Match) -> Port:
         op, (x, gamma, beta, mean, variance) = m.op("norm", ops.BatchNorm), m.root.inputs
         scale = gamma / b.sqrt(variance + op.epsilon)
-        return x * b.along_axis(scale, op.axis, x.rank) + b.along_axis(beta - mean * scale, op.axis, x.rank)
+        offset = mean * scale
+        if offset.constant and cancels(x, magnitude(offset)):
+            x = x - b.along_axis(mean, op.axis, x.rank)
+        else:
+            beta = beta - offset
+        return x * b.along_axis(scale, op.axis, x.rank) + b.along_axis(beta, op.axis, x.rank)
 
 
 class SubtractToAdd(MiddleReplacementPattern):
@@ -108,6 +125,8 @@ class MergeShifts(MiddleReplacementPattern):
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         if max(magnitude(m.a), magnitude(m.b)) > _LARGEST_SHIFT or m.a.dtype.itemsize < 4 or not _combines(m.a, m.b):
             return _OUT_OF_RANGE
+        if cancels(m.x, magnitude(m.a)):
+            return _CANCELS
         return _CHANGES_ROUNDING if feeds_step(m.root.output) else m.x + (m.a + m.b)
 
 
@@ -115,15 +134,16 @@ class ScaleBeforeShift(MiddleReplacementPattern):
     """(x + shift) * scale -> x * scale + shift * scale, where whatever makes x can then take in the scale."""
 
     stage = "simplify"
-    _absorbing = p.op(
-        (ops.Multiply, ops.Convolution, ops.ConvolutionTranspose, ops.MatMul), p.any(), p.const(), name="x"
-    )
+    _absorbing = p.op((ops.Multiply, *LAYERS), p.any(), p.const(), name="x")
     pattern = p.op(ops.Multiply, p.op(ops.Add, _absorbing, p.const("shift")), p.const("scale"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         if magnitude(m.shift) > _LARGEST_SHIFT or not is_tame(m.scale) or not _combines(m.shift, m.scale):
             return _OUT_OF_RANGE
-        return _CHANGES_ROUNDING if feeds_step(m.root.output) else m.x * m.scale + m.shift * m.scale
+        shift = m.shift * m.scale
+        if cancels(m.x, magnitude(shift)):
+            return _CANCELS
+        return _CHANGES_ROUNDING if feeds_step(m.root.output) else m.x * m.scale + shift
 
 
 class MinMaxToClamp(MiddleReplacementPattern):

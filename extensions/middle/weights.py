@@ -7,13 +7,17 @@ import numpy as np
 from mo.plugin import Builder, Ints, Match, MiddleReplacementPattern, Op, Port, Skip, ops, p
 
 from .cleanup import keeps_shape
-from .linear import feeds_step, is_tame, magnitude
+from .linear import LAYERS, feeds_step, is_tame, magnitude
 
-_LAYERS = (ops.Convolution, ops.ConvolutionTranspose, ops.MatMul)
 # A shift that moves behind a layer cancels against the layer's result, which magnifies the rounding errors in that.
-_LARGEST_SHIFT, _LARGEST_SHIFT_FOR_FP16 = 1024, 4
+# These bound the shift and the terms that it brings into the sum; FP32 allows for the pixels of an image.
+_LARGEST_SHIFT, _LARGEST_SHIFT_FOR_FP16 = 256, 4
+# Where the factors on a layer's inputs differ by more, FP16 may lose the weights of the largest inputs.
+_WIDEST_SPREAD = 64
 # Folding into shared weights stores them twice.
 _LARGEST_COPY = 1 << 18
+_AFFINE = (ops.Add, ops.Subtract, ops.Multiply, ops.Divide, ops.Transpose, ops.Reshaping)
+_KEEP_VALUES = (ops.Transpose, ops.Reshaping, ops.Convert, ops.Gather, ops.Slice, ops.Split, ops.Concat)
 _NOT_PER_CHANNEL = Skip("the constant varies along an axis other than the channels, or widens the result")
 
 
@@ -55,8 +59,34 @@ def _scaled(b: Builder, op: Op, weights: Port, factors: Port, *, at_input: bool)
     return weights * b.reshape(factors, [-1, shape[1], *[1] * (len(shape) - 2)])
 
 
+def _precise(b: Builder, weights: Port) -> Port:
+    return b.constant(weights.constant, precise=True) if weights.constant else weights
+
+
+def _is_uneven(b: Builder, factors: Port) -> bool:
+    sizes = np.abs(b.known(factors, "the scale"))
+    return bool(sizes.max() > _WIDEST_SPREAD * sizes.min(initial=np.inf, where=sizes > 0))
+
+
+def _gain_behind(port: Port) -> float:
+    """By how much the constant scales behind `port` magnify an error in it."""
+    gain = 1.0
+    while len(port.uses) == 1 and isinstance((node := port.readers[0]).op, _AFFINE):
+        constant = next((other for other in node.inputs if other.constant), None)
+        if constant and isinstance(node.op, ops.Multiply | ops.Divide):
+            gain *= magnitude(constant if isinstance(node.op, ops.Multiply) else 1 / constant)
+        port = node.output
+    return gain
+
+
+def _is_input(port: Port) -> bool:
+    while isinstance(port.op, _KEEP_VALUES):
+        port = port.node.inputs[0]
+    return isinstance(port.op, ops.Parameter)
+
+
 def _is_only_read_by_layers(port: Port) -> bool:
-    return all(isinstance(node.op, _LAYERS) and at == 0 and node.inputs[1].constant for node, at in port.uses)
+    return all(isinstance(node.op, LAYERS) and at == 0 and node.inputs[1].constant for node, at in port.uses)
 
 
 def _is_padded(op: Op, weights: Port) -> bool:
@@ -70,7 +100,7 @@ class FoldScaleIntoProducer(MiddleReplacementPattern):
     """Layer(x, w) * scale -> Layer(x, w * scale)."""
 
     stage = "simplify"
-    pattern = p.op(ops.Multiply, p.op(_LAYERS, p.any("x"), p.const("weights"), name="layer"), p.const("scale"))
+    pattern = p.op(ops.Multiply, p.op(LAYERS, p.any("x"), p.const("weights"), name="layer"), p.const("scale"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op = m.layer.op
@@ -87,7 +117,7 @@ class FoldScaleIntoConsumer(MiddleReplacementPattern):
 
     stage = "simplify"
     pattern = p.op(
-        _LAYERS, p.op(ops.Multiply, p.any("x"), p.const("scale"), name="scaled", shared=True), p.const("weights")
+        LAYERS, p.op(ops.Multiply, p.any("x"), p.const("scale"), name="scaled", shared=True), p.const("weights")
     )
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -97,14 +127,17 @@ class FoldScaleIntoConsumer(MiddleReplacementPattern):
         if not is_tame(m.scale) or not _is_only_read_by_layers(m.scaled):
             return Skip("the scale is extreme, or something else reads the scaled value")
         factors = _per_channel(b, m.scale, m.x, _channel_axis(op, m.x))
-        return b.apply(op, m.x, _scaled(b, op, m.weights, factors, at_input=True)) if factors else _NOT_PER_CHANNEL
+        if factors is None:
+            return _NOT_PER_CHANNEL
+        weights = _scaled(b, op, m.weights, factors, at_input=True)
+        return b.apply(op, m.x, _precise(b, weights) if _is_uneven(b, factors) else weights)
 
 
 class FoldShiftIntoConsumer(MiddleReplacementPattern):
     """Layer(x + shift, w) -> Layer(x, w) + bias. Never with padding, whose zeros would have to be shifted too."""
 
     stage = "simplify"
-    pattern = p.op(_LAYERS, p.op(ops.Add, p.any("x"), p.const("shift")), p.const("weights"))
+    pattern = p.op(LAYERS, p.op(ops.Add, p.any("x"), p.const("shift")), p.const("weights"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op, weights = m.root.op, m.weights
@@ -112,17 +145,19 @@ class FoldShiftIntoConsumer(MiddleReplacementPattern):
             return obstacle
         if _is_padded(op, weights):
             return Skip("the layer pads its input")
-        if magnitude(m.shift) > _LARGEST_SHIFT or m.shift.dtype.itemsize < 4:
-            return Skip("the shift is too large to cancel accurately")
         shifts = _per_channel(b, m.shift, m.x, _channel_axis(op, m.x))
         if shifts is None:
             return _NOT_PER_CHANNEL
         axes = [int(op.transpose_b)] if isinstance(op, ops.MatMul) else range(1, weights.rank)
-        bias = b.reduce(ops.ReduceSum, _scaled(b, op, weights, shifts, at_input=True), axes)
-        if magnitude(m.shift) > _LARGEST_SHIFT_FOR_FP16 and weights.constant:
-            weights = b.constant(weights.constant, precise=True)
+        terms = _scaled(b, op, weights, shifts, at_input=True)
+        size = max(magnitude(shifts), magnitude(terms) * _gain_behind(m.root.output))
+        if size > _LARGEST_SHIFT or m.shift.dtype.itemsize < 4:
+            return Skip("the shift is too large to cancel accurately")
+        # Nothing tells how little the values of an input differ from their mean.
+        if size > _LARGEST_SHIFT_FOR_FP16 or _is_input(m.x):
+            weights = _precise(b, weights)
         result = b.apply(op, m.x, weights)
-        return b.add_bias(result, bias, _channel_axis(op, result))
+        return b.add_bias(result, b.reduce(ops.ReduceSum, terms, axes), _channel_axis(op, result))
 
 
 class ShiftBeforeScale(MiddleReplacementPattern):
@@ -142,6 +177,8 @@ class ShiftBeforeScale(MiddleReplacementPattern):
         factors = _per_channel(b, m.scale, m.x, 1)
         if factors is None:
             return _NOT_PER_CHANNEL
+        if _is_uneven(b, factors):
+            return Skip("the shift of a nearly dead channel would be huge, and its weights tiny")
         return b.apply(op, m.x + m.shift / m.scale, _scaled(b, op, m.weights, factors, at_input=True))
 
 

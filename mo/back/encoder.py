@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from mo.back.half import Damage, to_half
+from mo.back.half import Findings, to_half
 from mo.graph.tensors import BLOCK, Region, Tensor
 from mo.graph.types import Array, DType
 
@@ -21,10 +21,10 @@ _THREADS = min(4, os.cpu_count() or 1)
 _AHEAD = 3 * _THREADS
 
 
-def _encode(order: Order, region: Region) -> tuple[Array, Damage]:
+def _encode(order: Order, region: Region) -> tuple[Array, Findings]:
     tensor, dtype = order
     block = tensor.read(region)
-    return (np.ascontiguousarray(block), Damage()) if dtype == tensor.dtype else to_half(block)
+    return (np.ascontiguousarray(block), Findings()) if dtype == tensor.dtype else to_half(block)
 
 
 class Encoder:
@@ -34,12 +34,12 @@ class Encoder:
         self._expected = {tensor: dtype for tensor, dtype in expected if _is_large(tensor)}
         self._pool = ThreadPoolExecutor(_THREADS)
         self._unstarted: Iterator[tuple[Order, Region]] = iter(())
-        self._started: deque[tuple[Order, Future[tuple[Array, Damage]]]] = deque()
+        self._started: deque[tuple[Order, Future[tuple[Array, Findings]]]] = deque()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def blocks(self, tensor: Tensor, dtype: DType) -> Iterator[tuple[Array, Damage]]:
+    def blocks(self, tensor: Tensor, dtype: DType) -> Iterator[tuple[Array, Findings]]:
         order = tensor, dtype
         if not _is_large(tensor):
             yield _encode(order, next(tensor.blocks()))

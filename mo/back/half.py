@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mo import ops
 from mo.graph.graph import Graph, Node, Port
+from mo.graph.tensors import Region
 from mo.graph.types import F16, SMALL, Array, Ints
 
 # As bits without the sign: the smallest normal FP16 number and FP16's infinity.
 _NORMAL, _INFINITY = 0x0400, 0x7C00
 # As FP32 bits: 2^-14 and 2^15.
 _SMALLEST_NORMAL, _LARGEST_SAFE = 0x38800000, 0x47000000
+# Below this, FP16's error is more than four times its usual share of a value.
+_FAINT = 2.0**-16
 
 # Small relative errors in their operands become large or discontinuous errors in their results.
 _SENSITIVE = (ops.Sin, ops.Cos, ops.Tan, ops.Floor, ops.Ceiling, ops.Round, ops.FloorDivide, ops.FloorMod, ops.Mod)
@@ -38,26 +41,62 @@ class Weights(NamedTuple):
     shape: Ints | None = None
 
 
+class Findings(NamedTuple):
+    """What the cast does to one block."""
+
+    overflows: bool = False
+    tiny: int = 0
+    nonzero: int = 0
+    peaks: Sequence[Array] = ()
+
+
 class Damage:
-    """Counts what casting a tensor to FP16 does to it, block by block."""
+    """What casting a tensor to FP16 does to it, gathered block by block.
 
-    def __init__(self, overflows: bool = False, tiny: int = 0, nonzero: int = 0) -> None:
-        self.overflows = overflows
-        self.tiny = tiny
-        self.nonzero = nonzero
+    A line is all the elements at one index of one axis: a row, a column, a channel. The values that meet it may be as
+    large as it is small, so each line must keep its precision by itself.
+    """
 
-    def __add__(self, other: Damage) -> Damage:
-        return Damage(self.overflows or other.overflows, self.tiny + other.tiny, self.nonzero + other.nonzero)
+    def __init__(self, shape: Ints) -> None:
+        self._overflows = False
+        self._peaks = [np.zeros(size, np.float32) for size in shape]
+        self._tiny = self._nonzero = 0
+
+    def add(self, region: Region, found: Findings) -> None:
+        self._overflows |= found.overflows
+        self._tiny += found.tiny
+        self._nonzero += found.nonzero
+        for peaks, part, more in zip(self._peaks, region, found.peaks, strict=False):
+            np.fmax(peaks[part], more, out=peaks[part])
 
     @property
     def is_harmful(self) -> bool:
-        """A value overflows, or most lie where FP16 has lost precision. A few tiny weights among others are noise."""
-        return self.overflows or 2 * self.tiny > self.nonzero
+        """A value overflows, or a whole line or most values lie where FP16 has lost precision."""
+        has_faint_line = any(((peaks > 0) & (peaks < _FAINT)).any() for peaks in self._peaks)
+        return self._overflows or has_faint_line or 2 * self._tiny > self._nonzero
 
 
-def to_half(block: Array) -> tuple[Array, Damage]:
-    """FP32 values as FP16, flattened. NumPy's cast is slow, so integer arithmetic does the ordinary ones."""
-    values = block.ravel()
+def _line_peaks(block: Array) -> list[Array]:
+    """For each axis, the largest size in each line. Where that is not faint, any size that shows so."""
+    found = []
+    for axis in range(block.ndim):
+        lines = np.moveaxis(block, axis, 0)
+        # The first element clears nearly every line.
+        peaks = np.abs(lines[(slice(None), *[0] * (block.ndim - 1))])
+        if (doubtful := np.flatnonzero(peaks < _FAINT)).size:
+            peaks[doubtful] = np.abs(lines[doubtful]).reshape(doubtful.size, -1).max(1)
+        found.append(peaks)
+    return found
+
+
+def to_half(block: Array) -> tuple[Array, Findings]:
+    """FP32 values as FP16, flattened."""
+    half, found = _fast_cast(block.ravel())
+    return half, found._replace(peaks=_line_peaks(block) if block.size else ())
+
+
+def _fast_cast(values: Array) -> tuple[Array, Findings]:
+    """NumPy's cast is slow, so integer arithmetic does the ordinary values."""
     if values.size <= SMALL:
         return _cast(values)
     bits = values.view(np.uint32)
@@ -77,17 +116,17 @@ def to_half(block: Array) -> tuple[Array, Damage]:
     signs &= 0x8000
     rounded |= signs
     half, unusual = rounded.astype(np.uint16).view(F16), np.flatnonzero(is_unusual)
-    half[unusual], damage = _cast(values[unusual])
-    return half, damage + Damage(nonzero=values.size - unusual.size)
+    half[unusual], found = _cast(values[unusual])
+    return half, found._replace(nonzero=found.nonzero + values.size - unusual.size)
 
 
-def _cast(values: Array) -> tuple[Array, Damage]:
+def _cast(values: Array) -> tuple[Array, Findings]:
     with np.errstate(all="ignore"):
         half = values.astype(F16)
     magnitudes = half.view(np.uint16) & 0x7FFF
     overflows = magnitudes.max(initial=0) >= _INFINITY and (np.isfinite(values) & ~np.isfinite(half)).any()
     nonzero = int(np.count_nonzero(values != 0))
-    return half, Damage(bool(overflows), nonzero - int(np.count_nonzero(magnitudes >= _NORMAL)), nonzero)
+    return half, Findings(bool(overflows), nonzero - int(np.count_nonzero(magnitudes >= _NORMAL)), nonzero)
 
 
 def table_of(x: Port) -> Port | Weights:

@@ -61,12 +61,12 @@ class WeightFile:
     def _write(self, tensor: Tensor, dtype: DType, header: Header | None) -> Stored | None:
         lead = header(dtype) if header else bytes(-self._end % dtype.itemsize)
         self._file.write(lead)
-        digest, damage = xxhash.xxh3_128(), Damage()
-        for block, block_damage in self._encoder.blocks(tensor, dtype):
+        digest, damage = xxhash.xxh3_128(), Damage(tensor.shape if dtype != tensor.dtype and tensor.size else ())
+        for (block, found), region in zip(self._encoder.blocks(tensor, dtype), tensor.blocks(), strict=True):
             data = block.reshape(-1).view(np.uint8).data
             digest.update(data)
             self._file.write(data)
-            damage += block_damage
+            damage.add(region, found)
         stored = Stored(self._end + len(lead), tensor.size * dtype.itemsize, dtype)
         key = digest.digest(), dtype, header and tensor.shape
         if damage.is_harmful or key in self._by_digest:

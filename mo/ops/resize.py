@@ -22,7 +22,7 @@ Rounding: TypeAlias = Literal["round_prefer_floor", "round_prefer_ceil", "floor"
 class Interpolate(Op):
     """(x, target): `target` holds an integer size, or else a float scale, for each of the sorted `axes`.
 
-    Samples outside the input take the edge's value. There is no antialiasing.
+    Samples outside the input take the edge's value. There is no antialiasing. If no size changes, x is copied.
     """
 
     axes: Ints
@@ -79,6 +79,8 @@ class Interpolate(Op):
         return np.asarray(np.where(distance <= 1, near, a * (((distance - 5) * distance + 8) * distance - 4)))
 
     def evaluate(self, x: Array, target: Array) -> Array:
+        if self.infer(TensorType(x.dtype, x.shape), TensorType(target.dtype, target.shape, target)).dims == x.shape:
+            return x
         for axis, wanted in zip(self.axes, target, strict=True):
             size = x.shape[axis]
             if target.dtype.kind == "f":

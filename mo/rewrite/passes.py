@@ -30,7 +30,8 @@ class Pass:
     """Either a rule, with a `pattern` and a `rewrite` method, or a whole-graph pass with a `run` method.
 
     In each stage the whole-graph passes run first, then the rules together until none applies. A class that has
-    neither a pattern nor `run`, or whose name starts with an underscore, is only a base for others.
+    neither a pattern nor `run`, that is abstract, or whose name starts with an underscore, is only a base
+    for others.
     """
 
     phase: ClassVar[str]
@@ -43,6 +44,8 @@ class Pass:
     # The id of a pass whose place this one takes, and ids of passes to leave out.
     replaces: ClassVar[str | None] = None
     disables: ClassVar[tuple[str, ...]] = ()
+    # Ids that this pass, or one whose work it took over, had in earlier releases. They stand for its own.
+    retires: ClassVar[tuple[str, ...]] = ()
     # A pass that is not enabled runs only when --transformations_config names it.
     enabled: ClassVar[bool] = True
     # False for a pass whose purpose is to change what the model computes. --check_passes then passes it over.

@@ -46,7 +46,8 @@ class Registry:
         for plugin in self.plugins:
             for item in _pass_classes(plugin):
                 self._add(item, getattr(item, "format", None) or getattr(item, "target", None) or plugin.scope)
-        self._aliases = {item.replaces: item.id for item in self.passes.values() if item.replaces}
+        self.retired = {old: item.id for item in self.passes.values() for old in item.retires}
+        self._aliases = {self.current(item.replaces): item.id for item in self.passes.values() if item.replaces}
         for item in self.passes.values():
             others = (*item.run_after, *item.run_before, *item.disables, *filter(None, [item.replaces]))
             self.check_ids(others, f"Pass {item.id} ({inspect.getfile(item)})", PluginError)
@@ -68,23 +69,29 @@ class Registry:
         self.passes[item.id] = item
         self.scope[item] = scope
 
+    def current(self, id: str) -> str:
+        """The id of the pass that now does the work of `id`."""
+        return id if id in self.passes else self.retired.get(id, id)
+
     def check_ids(self, ids: Iterable[str], who: str, error: type[MoError] = OptionError) -> None:
-        for id in ids:
+        for id in map(self.current, ids):
             if id not in self.passes and id not in self._absent and id not in self._other_built_in_ids():
                 raise error(f"{who} names the unknown pass '{id}'.{nearest(id, self.passes)}")
 
     def _other_built_in_ids(self) -> set[str]:
         """Passes for other formats and targets are loaded only to tell them from misspellings."""
         everything = plugins.load(plugins.built_in_folder(), plugins.BUILT_IN, None, None)
-        return {item.id for plugin in everything for item in _pass_classes(plugin)}
+        return {id for plugin in everything for item in _pass_classes(plugin) for id in (item.id, *item.retires)}
 
     def schedule(
         self, base: type[PassT], stage: str, enabled: Iterable[str] = (), disabled: Iterable[str] = ()
     ) -> list[type[PassT]]:
         """The passes of one stage in running order: as defined, unless `run_after` or `run_before` says otherwise."""
         wanted = [item for item in self.passes.values() if item.enabled or item.id in enabled]
-        off = {*disabled}
-        off |= {id for item in wanted if item.id not in off for id in (item.replaces, *item.disables) if id}
+        off = {*map(self.current, disabled)}
+        off |= {
+            self.current(id) for item in wanted if item.id not in off for id in (item.replaces, *item.disables) if id
+        }
         rank = {id: at for at, id in enumerate(self.passes)}
         chosen = [item for item in wanted if issubclass(item, base) and stage in item.stages() and item.id not in off]
         chosen.sort(key=lambda item: (item.pattern is not None, rank.get(item.replaces or item.id, len(rank))))
@@ -93,8 +100,8 @@ class Registry:
     def _constraints(self, item: type[Pass]) -> Iterator[tuple[str, str]]:
         """Pairs of ids (earlier, later). A replacement inherits those of the pass that it replaces."""
         for source in (item, *([self.passes[item.replaces]] if item.replaces in self.passes else [])):
-            yield from ((self._aliases.get(id, id), item.id) for id in source.run_after)
-            yield from ((item.id, self._aliases.get(id, id)) for id in source.run_before)
+            yield from ((self._aliases.get(id, id), item.id) for id in map(self.current, source.run_after))
+            yield from ((item.id, self._aliases.get(id, id)) for id in map(self.current, source.run_before))
 
     def _sorted(self, chosen: Sequence[type[PassT]]) -> list[type[PassT]]:
         position = {item.id: at for at, item in enumerate(chosen)}
@@ -133,7 +140,7 @@ def _pass_classes(plugin: Plugin) -> Iterator[type[Pass]]:
         if isinstance(item, type) and issubclass(item, Pass) and item.__module__ == plugin.module.__name__:
             own: list[Any] = [base for base in item.__mro__ if "run" in vars(base)]
             # The phase's base class declares `run`, so a whole-graph pass has it twice.
-            if not name.startswith("_") and (item.pattern is not None or len(own) > 1):
+            if not name.startswith("_") and not inspect.isabstract(item) and (item.pattern is not None or len(own) > 1):
                 yield item
 
 

@@ -6,7 +6,7 @@ from mo.graph.graph import Port
 from mo.graph.interpreter import evaluate_graph
 from mo.graph.text import format_graph
 from mo.graph.types import TensorType
-from tests.ops import computing_ops, moving_ops  # noqa: F401
+from tests.ops import computing_ops, moving_ops, sampling_ops  # noqa: F401
 from tests.ops.drawing import GENERATORS, Draw
 from tests.support import assert_close, run_graph
 

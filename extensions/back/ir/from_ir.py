@@ -10,8 +10,9 @@ class KeepRuntimeArithmetic(FrontReplacementPattern):
 
     format = "ir"
     disables = (
-        "InfiniteExtremes", "InfiniteDivisor", "InfiniteDoubles",
-        "StopBackwardRange", "StopBackwardSlice", "CropGatherElements", "PadRealSignal",
+        "InfiniteExtremes", "InfiniteDivisor", "InfiniteDoubles", "RoundToHalf", "SoftPlusTail", "ExactIntegerDivision",
+        "ResizeAxisThatKeepsItsSize", "ZeroEmptyBoxes", "SuppressAllByScore",
+        "StopBackwardRange", "StopBackwardSlice", "PadRealSignal",
     )  # fmt: skip
 
     def run(self, graph: SourceGraph) -> None:

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mo.plugin import BackReplacementPattern, Builder, Layer, Match, Node, Port, Skip, emitter, ops, p
 
+from .catalogue import Workaround
 
-class GatherPartsForConcat(BackReplacementPattern):
+if TYPE_CHECKING:
+    from mo.testing import RandomBuilder
+
+
+class GatherPartsForConcat(Workaround):
     """2022.3 misreads a part of a Split in a Concat along an earlier, inner axis, so that part is gathered instead."""
 
     stage = "finish"
+    seen_on = ("2022.3",)
     pattern = p.op(ops.Concat, name="joined")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -23,6 +30,10 @@ class GatherPartsForConcat(BackReplacementPattern):
         return (
             Skip("no part comes from a Split along a later axis") if parts == m.root.inputs else b.concat(parts, axis)
         )
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.concat(b.split(b.parameter("x", (1, 2, 4)), 2, 2), 1)
 
 
 def _gathered(b: Builder, part: Port, axis: int) -> Port:

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from mo.plugin import BackReplacementPattern, Builder, Match, Port, Skip, ops, p
+import numpy as np
+
+from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
 from ...middle.recurrent import is_full_length, one_way_layers, when_empty
 from ...middle.recurrent_loop import build_loop
+from .catalogue import Correction, Workaround
+
+if TYPE_CHECKING:
+    from mo.testing import RandomBuilder
 
 
-class RaggedSequenceToLoop(BackReplacementPattern):
+class RaggedSequenceToLoop(Workaround):
     """With a dynamic batch or time OpenVINO ignores a sequence op's lengths, so a layer with lengths -> Loop."""
 
+    stage = "lower"
     pattern = p.op(ops.RecurrentSequence, name="layer")
 
     def rewrite(self, b: Builder, m: Match) -> Sequence[Port] | Skip:
@@ -28,18 +36,32 @@ class RaggedSequenceToLoop(BackReplacementPattern):
         y, *states = (b.concat(parts, 1) for parts in zip(*halves, strict=True))
         return [y, *(when_empty(b, given["lengths"], 0, state) for state in states)]
 
+    feed = (np.ones((2, 4, 2), np.float32), [4, 2])
 
-class PadRealSignal(BackReplacementPattern):
+    @staticmethod
+    def example(b: RandomBuilder) -> Sequence[Port]:
+        x, lengths = b.parameter("x", (None, None, 2)), b.parameter("lengths", (2,), np.int32)
+        weights = b.random(1, 3, 2), b.random(1, 3, 3), b.random(1, 3)
+        return b.apply_all(ops.RNNSequence(activations=("tanh",)), x, b.random(2, 1, 3), lengths, *weights)
+
+
+class PadRealSignal(Correction):
     """OpenVINO's one-sided transforms fail on, or misread, an input that is shorter than their length asks for."""
 
-    stage = "finish"
+    kinds = (ops.DFT,)
 
-    def run(self, b: Builder) -> None:
-        for node in b.graph.ordered():
-            if isinstance(op := node.op, ops.DFT) and op.real:
-                b.scope, (x, length) = node.name, node.inputs
-                needed = b.convert(length // 2 + 1 if op.inverse else length, "int64")
-                if b.flexible(needed).entries() != [b.flexible(x).shape[op.axis]]:
-                    lacking = b.relu(needed - b.size_of(x, op.axis))
-                    after = [lacking if axis == op.axis else 0 for axis in range(x.rank)]
-                    b.graph.set_input(node, 0, b.pad(x, [0] * x.rank, after))
+    def corrected(self, b: Builder, node: Node) -> Port | None:
+        op, (x, length) = node.op, node.inputs
+        assert isinstance(op, ops.DFT)
+        if not op.real:
+            return None
+        needed = b.convert(length // 2 + 1 if op.inverse else length, "int64")
+        if b.flexible(needed).entries() == [b.flexible(x).shape[op.axis]]:
+            return None
+        lacking = b.relu(needed - b.size_of(x, op.axis))
+        after = [lacking if axis == op.axis else 0 for axis in range(x.rank)]
+        return b.apply(op, b.pad(x, [0] * x.rank, after), length)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.apply(ops.DFT(axis=1, real=True, inverse=True), b.parameter("x", (2, 2, 2)), 8)

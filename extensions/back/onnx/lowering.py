@@ -111,6 +111,26 @@ class UntransposeMatMul(BackReplacementPattern):
         return b.matmul(*(b.move_axis(x, -1, -2) if swap and x.rank > 1 else x for x, swap in pairs))
 
 
+class DropBroadcastLetters(BackReplacementPattern):
+    """An Einsum operand's axis of size 1 that others widen -> no axis, since ONNX infers sizes without broadcasting."""
+
+    stage = "legalize"
+    pattern = p.op(ops.Einsum, name="product")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        left, _, right = m.op("product", ops.Einsum).equation.partition("->")
+        pairs = list(zip(left.split(","), m.root.inputs, strict=True))
+        wide = {letter for term, x in pairs for letter, size in zip(term, x.shape, strict=True) if size != 1}
+        terms, operands = [], []
+        for term, x in pairs:
+            idle = [axis for axis, letter in enumerate(term) if letter in wide and x.shape[axis] == 1]
+            terms.append("".join(letter for axis, letter in enumerate(term) if axis not in idle))
+            operands.append(b.squeeze(x, idle))
+        if operands == m.root.inputs:
+            return _NATIVE
+        return b.apply(ops.Einsum(equation=f"{','.join(terms)}->{right}"), *operands)
+
+
 class SpellOutPadding(BackReplacementPattern):
     """SAME padding -> explicit pads, or a Pad in front where ONNX Runtime cannot pad the window itself."""
 
@@ -161,6 +181,32 @@ class ResizeTwoAxesAtATime(BackReplacementPattern):
         if op.mode == "nearest" or (min(op.axes) >= 2 and (x.rank == 4 or (x.rank == 5 and op.mode == "linear"))):
             return _NATIVE
         return formulas.resize_by_rows(b, op, x, m.target)
+
+
+class AgreeOnResizedSizes(BackReplacementPattern):
+    """A scale such as 0.7, which gives 7 of 10 in the runtimes' float32 but 6 in ONNX's checker -> one that both read
+    alike, or a Gather for the nearest cells."""
+
+    stage = "legalize"
+    pattern = p.op(ops.Interpolate, p.any("x"), p.const("scales"), name="resized")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        op, scales, x = m.op("resized", ops.Interpolate), b.known(m.scales, "the scales"), m.x
+        axes = [
+            (axis, x.shape[axis], m.resized.shape[axis], scale) for axis, scale in zip(op.axes, scales, strict=True)
+        ]
+        is_short = [isinstance(old, int) and int(old * float(scale)) != new for _, old, new, scale in axes]
+        if not m.scales.type.is_float or not any(is_short):
+            return _NATIVE
+        if op.mode != "nearest":
+            return b.apply(op, x, np.where(is_short, np.nextafter(scales, np.inf), scales))
+        # The last bit of a scale decides between two cells that are equally near.
+        for axis, old, new, scale in axes:
+            if isinstance(old, int) and isinstance(new, int):
+                x = b.gather(x, op.nearest_indices(op.source_positions(old, new, scale), old), axis)
+            else:
+                x = b.apply(op.replace(axes=(axis,)), x, np.array([scale]))
+        return x
 
 
 class ReverseLeadingAxes(BackReplacementPattern):

@@ -8,9 +8,6 @@ from mo.plugin import Array, BackReplacementPattern, Builder, Match, OnnxWriter,
 
 from .. import formulas
 
-# How far from a whole step a range's zero may lie. Ranges are stored as 32-bit floats.
-_NUDGED = 1e-3
-
 
 def _varying_axes(*parameters: Port) -> set[int]:
     """Counted from the end, as broadcasting does."""
@@ -61,20 +58,6 @@ class ExpandQuantize(BackReplacementPattern):
         return formulas.quantize(b, m.op("quantized", ops.Quantize), m.x, m.scale, m.zero)
 
 
-def _scale_and_zero(low: Port, high: Port, levels: int) -> tuple[Array, Array] | None:
-    """For a constant range in which zero is one of the levels."""
-    if low.constant is None or high.constant is None or low.dtype != np.float32:
-        return None
-    bottom, top = (tensor.numpy().astype(np.float64) for tensor in (low.constant, high.constant))
-    if not (top > bottom).all():
-        return None
-    scale = (top - bottom) / (levels - 1)
-    zero = np.rint(-bottom / scale)
-    if not ((np.abs(zero + bottom / scale) < _NUDGED) & (zero >= 0) & (zero <= 255)).all():
-        return None
-    return np.asarray(scale, np.float32), np.asarray(zero, np.uint8)
-
-
 class FakeQuantizeToPair(BackReplacementPattern):
     """FakeQuantize(x) -> Dequantize(Quantize(x)) where its levels fit a byte and take in zero; else its formula."""
 
@@ -82,7 +65,10 @@ class FakeQuantizeToPair(BackReplacementPattern):
 
     def rewrite(self, b: Builder, m: Match) -> Port:
         op, (x, low, high, out_low, out_high) = m.op("snapped", ops.FakeQuantize), m.root.inputs
-        before, after = _scale_and_zero(low, high, op.levels), _scale_and_zero(out_low, out_high, op.levels)
+        before, after = (
+            formulas.scale_and_zero(low, high, op.levels),
+            formulas.scale_and_zero(out_low, out_high, op.levels),
+        )
         if before is None or after is None or op.levels > 256:
             return formulas.fake_quantize(b, op, *m.root.inputs)
         steps = b.apply(ops.Quantize(), x if op.levels == 256 else b.minimum(x, high), *before)

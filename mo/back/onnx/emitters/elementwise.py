@@ -63,7 +63,8 @@ def elu(w: OnnxWriter, op: ops.Elu, x: Port) -> Value:
 
 @emitter("onnx", ops.HSigmoid)
 def hard_sigmoid(w: OnnxWriter, op: ops.HSigmoid, x: Port) -> Value:
-    return w.op("HardSigmoid", x, alpha=1 / 6, beta=0.5)
+    # OpenCV 5 miscomputes a gate behind it if beta is given, even as its default of 0.5.
+    return w.op("HardSigmoid", x, alpha=1 / 6)
 
 
 @emitter("onnx", ops.Gelu)

@@ -1,0 +1,132 @@
+"""The bases of the work-arounds: passes that replace a form which OpenVINO gets wrong by one that it gets right."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from mo.plugin import (
+    Array,
+    BackReplacementPattern,
+    Builder,
+    Layer,
+    Match,
+    Node,
+    Op,
+    Port,
+    Skip,
+    TensorType,
+    emitter,
+    ops,
+)
+
+if TYPE_CHECKING:
+    from mo.testing import RandomBuilder
+
+RUNS_RIGHT = Skip("OpenVINO computes this form rightly")
+# These only move the values of their first operand.
+MOVERS = (ops.Reshaping, ops.Transpose, ops.Slice, ops.Broadcast)
+
+Kinds = tuple[type[Op], ...]
+
+_REACH = 6
+
+
+class Workaround(BackReplacementPattern):
+    """The docstring names the fault and `example` shows it. The tests run each example with and without its pass."""
+
+    # A later stage may build the faulty form again.
+    stage: ClassVar[str | tuple[str, ...]] = ("legalize", "finish")
+    seen_on: ClassVar[tuple[str, ...]] = ("2026.5",)
+    # The example's inputs, where random ones would not show the fault.
+    feed: ClassVar[Sequence[Any]] = ()
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port | Sequence[Port]:
+        """Builds a smallest graph with the fault, and gives its outputs."""
+        raise NotImplementedError
+
+
+class Fence(Op):
+    """Its operand, copied by a layer that OpenVINO's rewrites and fusions do not see through."""
+
+    foldable = False
+
+    def infer(self, x: TensorType) -> TensorType:
+        return x
+
+    def evaluate(self, x: Array) -> Array:
+        return x
+
+
+@emitter("ir", Fence)
+def roll_by_zero(op: Fence, node: Node) -> Layer:
+    (x,), zero = node.inputs, np.zeros(1, np.int64)
+    if x.type.dims != ():
+        return Layer("Roll", 7, [x, zero, zero])
+    vector = x.type.with_shape([1])
+    rolled = Layer("Roll", 7, [Layer("Unsqueeze", 1, [x, zero], [vector]), zero, zero], [vector])
+    return Layer("Squeeze", 1, [rolled, zero])
+
+
+def fenced(b: Builder, x: Port) -> Port:
+    return x if isinstance(x.op, Fence) else b.apply(Fence(), x)
+
+
+class Fencing(Workaround):
+    """Puts a fence between the root of the pattern and its operand "fenced", where `is_affected`."""
+
+    stage: ClassVar[str | tuple[str, ...]] = "finish"
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        return True
+
+    def rewrite(self, b: Builder, m: Match) -> Sequence[Port] | Skip:
+        if isinstance(m.fenced.op, Fence) or not self.is_affected(b, m):
+            return RUNS_RIGHT
+        fence = fenced(b, m.fenced)
+        return b.apply_all(m.root.op, *(fence if port is m.fenced else port for port in m.root.inputs))
+
+
+class Correction(Workaround, ABC):
+    """Keeps an op, and mends its operands or its results. It makes one sweep, since a rule would meet the op again."""
+
+    stage: ClassVar[str | tuple[str, ...]] = "finish"
+    kinds: ClassVar[Kinds]
+
+    def run(self, b: Builder) -> None:
+        for node in [node for node in b.graph.ordered() if isinstance(node.op, self.kinds)]:
+            b.scope = node.name
+            if (results := self.corrected(b, node)) is not None:
+                for old, new in zip(node.outputs, [results] if isinstance(results, Port) else results, strict=True):
+                    b.graph.replace(old, new)
+
+    @abstractmethod
+    def corrected(self, b: Builder, node: Node) -> Port | Sequence[Port] | None:
+        """New values for the results of `node`, or None if OpenVINO computes it rightly."""
+
+
+def nearby(port: Port, neighbours: Callable[[Port], Sequence[Port]]) -> Iterator[Port]:
+    """`port` and what lies a few steps from it."""
+    level = [port]
+    for _ in range(_REACH):
+        yield from level
+        level = list(dict.fromkeys(other for one in level for other in neighbours(one)))
+
+
+def readers(port: Port, through: Kinds) -> Iterator[Node]:
+    """What reads `port`, directly or behind a few ops of these kinds."""
+
+    def behind(one: Port) -> list[Port]:
+        return [result for node in one.readers if isinstance(node.op, through) for result in node.outputs]
+
+    for found in nearby(port, behind):
+        yield from found.readers
+
+
+def sources(port: Port, through: Kinds) -> Iterator[Port]:
+    """`port`, and what a few ops of these kinds make it from."""
+    return nearby(port, lambda one: one.node.inputs if isinstance(one.op, through) else [])

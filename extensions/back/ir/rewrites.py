@@ -1,0 +1,361 @@
+"""Ops that OpenVINO computes rightly alone, but that its graph rewrites and fusions get wrong beside certain others."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
+
+from ...middle.linear import cancels, magnitude
+from .catalogue import RUNS_RIGHT, Fence, Fencing, Workaround, fenced, readers, sources
+
+if TYPE_CHECKING:
+    from mo.testing import RandomBuilder
+
+_VIEWS = (ops.Reshaping, ops.Concat, ops.Gather, ops.Split, ops.Transpose)
+_CONVOLUTIONS = (ops.Convolution, ops.ConvolutionTranspose)
+
+
+class SubsampleBeforePointwise(Workaround):
+    """OpenVINO's strided 1x1 convolution ignores padding, and beside a Transpose or a Reshape one with quantized
+    weights becomes a MatMul without strides or padding. So a Pad and a Slice do those parts."""
+
+    pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        op, count = m.op("layer", ops.Convolution), m.weights.rank - 2
+        has_pads, has_strides = any(op.pads_begin + op.pads_end), max(op.strides) > 1
+        if set(m.weights.shape[2:]) != {1} or not (has_pads or has_strides):
+            return RUNS_RIGHT
+        neighbours = [m.x.node, *readers(m.layer, (ops.Add,))]
+        is_moved = any(isinstance(node.op, ops.Transpose | ops.Reshaping) for node in neighbours)
+        is_padded = has_pads or isinstance(m.x.op, ops.Pad)
+        if not (has_strides and is_padded) and not (is_moved and isinstance(m.weights.op, ops.Dequantize)):
+            return RUNS_RIGHT
+        x = b.pad(m.x, [0, 0, *op.pads_begin], [0, 0, *op.pads_end]) if has_pads else m.x
+        if has_strides:
+            x = b.slice(x, range(2, 2 + count), [0] * count, [ops.END] * count, op.strides)
+        return b.convolution(x, m.weights, groups=op.groups)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> list[Port]:
+        padded = b.pad(b.parameter("x", (3, 5, 3, 3)) + 1.0, [0, 0, 1, 0], [0] * 4)
+        moved = b.transpose(b.parameter("y", (1, 6, 6, 4)), (0, 3, 1, 2))
+        quantized = b.apply(ops.Dequantize(), np.ones((5, 4, 1, 1), np.int8), 0.5, np.int8(0))
+        return [
+            b.convolution(padded, b.random(5, 5, 1, 1), strides=(3, 1), padding="same_upper"),
+            b.convolution(moved, quantized, strides=(2, 2)),
+        ]
+
+
+class KeepSpatialScaleOutOfWeights(Fencing):
+    """OpenVINO folds a scale over the rows or columns of the input into a kernel that happens to have their size."""
+
+    stage = ("legalize", "finish")
+    _scaled = p.op((ops.Multiply, ops.Divide), p.any(), p.const("scale"), name="fenced", shared=True)
+    pattern = p.op(_CONVOLUTIONS, _scaled, p.any("weights"))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        pairs = zip(reversed(m.scale.shape), reversed(m.weights.shape[2:]), strict=False)
+        return any(size == cells != 1 for size, cells in pairs)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.convolution(b.parameter("x", (1, 4, 2, 4)) * b.random(4), b.random(4, 4, 2, 4), pads_begin=(1, 3))
+
+
+class FencePadBeforeTransposedConvolution(Fencing):
+    """OpenVINO folds a Pad into a transposed convolution, and gets the size wrong."""
+
+    pattern = p.op(ops.ConvolutionTranspose, p.op(ops.Pad, name="fenced", shared=True), p.any())
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.pad(b.parameter("x", (1, 3, 3, 8)), [0] * 4, [0, 0, 1, 0])
+        return b.convolution_transpose(x, b.random(3, 4, 3, 3), strides=(2, 2), pads_end=(1, 1))
+
+
+class FenceUnsqueezeBeforeReduction(Fencing):
+    """OpenVINO misplaces the new axes when it moves an Unsqueeze behind a reduction that keeps its axes."""
+
+    stage = ("legalize", "finish")
+    retires = ("ReduceBeforeUnsqueeze",)
+    pattern = p.op(ops.Reduce, p.op(ops.Unsqueeze, name="fenced"), name="reduced")
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        op = m.op("reduced", ops.Reduce)
+        return op.keep_dims and not set(op.axes) & set(m.op("fenced", ops.Unsqueeze).axes)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.reduce(ops.ReduceSum, b.unsqueeze(b.parameter("x", (2, 4, 4, 1)), [3]), [0, 1], keep_dims=True)
+
+
+class FenceNewAxisBeforeGather(Fencing):
+    """OpenVINO removes an Unsqueeze and a Gather along the new axis, whatever the indices are."""
+
+    pattern = p.op(ops.Gather, p.op(ops.Unsqueeze, name="fenced", shared=True), p.any(), name="gathered")
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        return m.op("gathered", ops.Gather).axis in m.op("fenced", ops.Unsqueeze).axes
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.gather(b.unsqueeze(b.parameter("x", (None, None, 4)), [1]), [0], 1)
+
+
+class EndReversalAtLimit(Workaround):
+    """Unless a backward Slice stops at the lowest 32-bit integer, OpenVINO takes the stop for a bound on the size of a
+    dynamic axis, and arithmetic on that size overflows."""
+
+    stage = "finish"
+    pattern = p.op(ops.Slice, p.any("x"), p.any("starts"), p.const("stops"), p.any("steps"))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        stops = b.known(m.stops, "the stops")
+        if m.x.type.static_shape is not None or -ops.END not in stops:
+            return RUNS_RIGHT
+        return b.apply(m.root.op, m.x, m.starts, np.where(stops == -ops.END, stops - 1, stops), m.steps)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.tile(b.reverse(b.parameter("x", (None, None, None, 3)), [1]), [1, 2, 2, 1])
+
+
+def _slope_of(b: Builder, port: Port, x: Port) -> Port | None:
+    """The constant by which min(x, 0) is multiplied to give `port`."""
+    op, inputs = port.op, port.node.inputs
+    if isinstance(op, ops.Subtract) and inputs[0] is x and isinstance(inputs[1].op, ops.Abs):
+        return b.constant(2, x.dtype) if inputs[1].node.inputs[0] is x else None
+    if isinstance(op, ops.Relu):
+        rest, factor = _unscaled(b, inputs[0])
+        return factor if rest is x and (b.known(factor, "the factor") < 0).all() else None
+    rest, factor = _unscaled(b, port)
+    slope = None if rest is port else _slope_of(b, rest, x)
+    return slope and slope * factor
+
+
+def _unscaled(b: Builder, port: Port) -> tuple[Port, Port]:
+    """The value that `port` is a constant multiple of, and the factor."""
+    inputs = port.node.inputs
+    if isinstance(port.op, ops.Negative):
+        return inputs[0], b.constant(-1, port.dtype)
+    if isinstance(port.op, ops.Multiply) and (inputs[0].constant or inputs[1].constant):
+        return (inputs[1], inputs[0]) if inputs[0].constant else (inputs[0], inputs[1])
+    return port, b.constant(1, port.dtype)
+
+
+class FuseSpelledOutPRelu(Workaround):
+    """OpenVINO fuses relu(x) - slope * relu(-x) and its like, but lays the slope along axis 1. So it is fused here."""
+
+    _positive = p.op(ops.Relu, p.any("x"), shared=True)
+    pattern = p.op((ops.Add, ops.Subtract), _positive, p.op(ops.Multiply, name="rest", shared=True))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        slope = _slope_of(b, m.rest, m.x)
+        if slope is None or slope.constant is None:
+            return RUNS_RIGHT
+        return b.apply(ops.PRelu(), m.x, -slope if isinstance(m.root.op, ops.Subtract) else slope)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.parameter("x", (1, 8, 5, 8))
+        return b.relu(x) - b.random(8) * b.relu(-x)
+
+
+class WidenVectorOperand(Workaround):
+    """OpenVINO folds a scale behind a product into a constant vector as if that were a matrix. So it is made one."""
+
+    pattern = p.op(ops.MatMul, p.any("left"), p.any("right"), name="product")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        op = m.op("product", ops.MatMul)
+        if m.right.rank == 1:
+            return b.squeeze(b.apply(op.replace(transpose_b=False), m.left, b.unsqueeze(m.right, [1])), [-1])
+        if m.left.rank == 1:
+            return b.squeeze(b.apply(op.replace(transpose_a=False), b.unsqueeze(m.left, [0]), m.right), [-2])
+        return RUNS_RIGHT
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.matmul(b.parameter("x", (2, 4, 3, 3)), b.random(3)) * 0.6
+
+
+class SingleWeightToMultiply(Workaround):
+    """OpenVINO cannot compile a chain of products with 1x1 matrices."""
+
+    pattern = p.op(ops.MatMul, p.any("x"), p.const("weights"), name="product")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        if m.weights.shape != (1, 1) or m.op("product", ops.MatMul).transpose_a:
+            return RUNS_RIGHT
+        return m.x * b.scalar(m.weights)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.matmul(b.parameter("x", (4, 1)), b.random(1, 1)) * b.random(4, 1) + b.random(4, 1)
+        return b.matmul(x, b.random(1, 1), transpose_b=True)
+
+
+class WidenBeforeBroadcast(Workaround):
+    """OpenVINO errs when it fuses an operand of a higher rank into the ops in front, or moves it past them."""
+
+    stage = "finish"
+    pattern = p.op((ops.Binary, ops.Select))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        result = m.root.output
+        narrow = [port for port in m.root.inputs if port.node.inputs and port.type.is_float and port.rank < result.rank]
+        if not any(port.constant and port.rank == result.rank for port in m.root.inputs):
+            narrow = [port for port in narrow if _follows_product(port)]
+        if not narrow:
+            return RUNS_RIGHT
+        wide = [fenced(b, b.to_rank(port, result.rank)) if port in narrow else port for port in m.root.inputs]
+        return b.apply(m.root.op, *wide)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.minimum(b.maximum(b.parameter("x", (2, 3)), -0.5), np.full((1, 1, 1), 0.5))
+
+
+def _follows_product(port: Port) -> bool:
+    kinds = {found.op.kind for found in sources(port, (ops.Elementwise,))}
+    return not kinds.isdisjoint({"MatMul", "Attention", "Softmax"})
+
+
+class FenceShiftBeforeScale(Fencing):
+    """OpenVINO multiplies (x + shift) * scale out, and adds up shifts, which loses digits if x and the shift cancel."""
+
+    _shifted = p.op((ops.Add, ops.Subtract), p.any("x"), p.const("shift"), name="fenced", shared=True)
+    pattern = p.op((ops.Multiply, ops.Divide, ops.Add, ops.Subtract), _shifted, p.const("other"))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        if not m.x.type.is_float:
+            return False
+        match m.root.op:
+            case ops.Multiply():
+                return cancels(m.x, magnitude(m.shift * m.other))
+            case ops.Divide():
+                return cancels(m.x, magnitude(m.shift / m.other))
+        return cancels(m.x, magnitude(m.shift))
+
+    feed = (np.float32([1000.02, 999.95, 1000.07]),)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return (b.parameter("x", (3,)) - [1000.01, 999.97, 1000.03]) / [0.03, 0.07, 0.09]
+
+
+class FenceExpBeforeLog(Fencing):
+    """OpenVINO fuses log(exp(x) + 1) into its SoftPlus, which goes negative."""
+
+    pattern = p.op(ops.Log, p.op(ops.Add, p.op(ops.Exp, shared=True), p.scalar(1), name="fenced", shared=True))
+    feed = (np.float32([-20, -18, -17]),)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.apply(ops.Log(), b.apply(ops.Exp(), b.parameter("x", (3,))) + 1)
+
+
+class FenceBranchResults(Workaround):
+    """With dynamic sizes, OpenVINO loses a result of an If that the next layer wants in another memory layout."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        for node in [node for node in b.graph.ordered() if isinstance(node.op, ops.If)]:
+            for port in node.outputs:
+                uses = [use for use in port.uses if not isinstance(use[0].op, Fence | ops.Result | ops.ShapeOf)]
+                if uses and len(port.type.dims or ()) > 2:
+                    b.scope = node.name
+                    fence = fenced(b, port)
+                    for reader, position in uses:
+                        b.graph.set_input(reader, position, fence)
+
+    feed = (np.arange(60, dtype=np.float32).reshape(2, 1, 6, 5), True)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.parameter("x", (None, 1, 6, 5))
+        (y,) = b.if_(b.parameter("flag", (), bool), lambda: [b.relu(x)], lambda: [b.apply(ops.Tanh(), x)])
+        return b.convolution(y, b.random(4, 1, 3, 3))
+
+
+class SeparateTiedWeights(Workaround):
+    """OpenVINO packs weights once for each address, so equal bytes must not be read both plainly and transposed."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        products: dict[Hashable, list[tuple[Node, ops.MatMul]]] = {}
+        for node in b.graph.ordered():
+            if isinstance(node.op, ops.MatMul) and (tensor := node.inputs[1].constant) and len(tensor.shape) == 2:
+                products.setdefault(tensor.size, []).append((node, node.op))
+        for group in products.values():
+            transposed = {_start(node.inputs[1]) for node, op in group if op.transpose_b}
+            for node, op in group:
+                if transposed and not op.transpose_b and _start(node.inputs[1]) in transposed:
+                    b.scope, (x, weights) = node.name, node.inputs
+                    b.graph.replace(node.output, b.apply(op.replace(transpose_b=True), x, b.transpose(weights, (1, 0))))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        weights = b.random(3, 3)
+        return b.matmul(b.relu(b.matmul(b.parameter("x", (2, 3)), weights, transpose_b=True)), weights)
+
+
+def _start(matrix: Port) -> bytes:
+    assert matrix.constant is not None
+    rows, columns = matrix.constant.shape
+    return matrix.constant.read((slice(0, min(rows, 1)), slice(0, min(columns, 2)))).tobytes()
+
+
+class CopyBeforeSharedTranspose(Workaround):
+    """OpenVINO lets a window op read a channels-last tensor in place, and loses it if another op views it too."""
+
+    stage = "finish"
+    run_after = ("WidenBeforeBroadcast", "FenceReductionBeforeFakeQuantize")
+
+    def run(self, b: Builder) -> None:
+        for node in dict.fromkeys(node.inputs[0].node for node in b.graph.ordered() if isinstance(node.op, ops.Window)):
+            if not isinstance(node.op, ops.Transpose) or not (x := node.inputs[0]).node.inputs:
+                continue
+            if any(isinstance(reader.op, _VIEWS) and reader is not node for reader, _ in x.uses):
+                b.scope = node.name
+                b.graph.set_input(node, 0, fenced(b, x))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> list[Port]:
+        x = b.relu(b.parameter("x", (1, 8, 8, 8)))
+        return [b.reshape(x, [1, -1]), b.convolution(b.transpose(x, (0, 3, 1, 2)), b.random(8, 8, 3, 3))]
+
+
+class WidenReduction(Workaround):
+    """OpenVINO merges element-wise ops into a reduction of rank 3 along the wrong axis, so it is done at rank 4."""
+
+    stage = "finish"
+    pattern = p.op(ops.Reduce, p.any("x"), name="reduced")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        op = m.op("reduced", ops.Reduce)
+        if m.x.rank != 3 or len(op.axes) == 3:
+            return RUNS_RIGHT
+        behind = readers(m.reduced, (ops.Elementwise, ops.Reshaping))
+        merged = [node for node in behind if isinstance(node.op, ops.Elementwise)]
+        if m.x.type.is_float:
+            has_vectors = any(port.constant and port.constant.size > 1 for node in merged for port in node.inputs)
+            is_affected = has_vectors and op.axes in ((0,), (2,))
+        else:
+            is_affected = m.x.type.is_integer and bool(merged)
+        if not is_affected:
+            return RUNS_RIGHT
+        # Unless the new axis is reduced too, OpenVINO takes it away again.
+        wide = b.apply(op.replace(axes=(*op.axes, 3)), b.unsqueeze(m.x, [3]))
+        return b.squeeze(wide, [3]) if op.keep_dims else wide
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.reduce(ops.ReduceSum, b.parameter("x", (3, 3, 3)), [0]) * b.random(3) + b.random(3)

@@ -1,0 +1,60 @@
+"""Runs each work-around's example on OpenVINO, with and without it: python -m tests.workarounds [--json]."""
+
+import json
+import sys
+
+import numpy as np
+
+from mo.graph.graph import Port
+from mo.graph.samples import relative_error, sample_inputs
+from mo.testing import RandomBuilder, evaluate_graph, load_passes
+from tests.isolation import Crash, isolated
+from tests.support import load_runtime, run_graph
+
+WORKAROUNDS = {item.id: item for item in load_passes().values() if hasattr(item, "seen_on")}
+RIGHT = "right"
+
+
+def example(workaround):
+    b = RandomBuilder()
+    results = workaround.example(b)
+    for at, port in enumerate([results] if isinstance(results, Port) else results):
+        b.output(port, f"y{at}")
+    b.graph.remove_dead()
+    return b.graph
+
+
+def _outcome(workaround, disabled):
+    graph = example(workaround)
+    feed = [np.asarray(x, port.dtype) for x, port in zip(workaround.feed, graph.inputs, strict=False)]
+    feed = feed or sample_inputs(graph, 5, batch=2)
+    wanted = evaluate_graph(graph, feed)
+    try:
+        results = run_graph(graph, feed, disable_passes=disabled)
+    except RuntimeError:
+        return "does not run"
+    for got, want in zip(results, wanted, strict=True):
+        if relative_error(got, want) > (1e-5 if want.dtype.kind == "f" else 0):
+            return "wrong"
+    return RIGHT
+
+
+def outcome(workaround, disabled=()):
+    try:
+        return isolated(_outcome, workaround, disabled)
+    except Crash:
+        return "crashes"
+
+
+def main():
+    load_runtime()
+    found = {id: (outcome(item), outcome(item, (id,))) for id, item in WORKAROUNDS.items()}
+    if "--json" in sys.argv:
+        print(json.dumps(found))
+        return
+    for id, (mended, plain) in found.items():
+        print(f"{id:40} seen on {', '.join(WORKAROUNDS[id].seen_on):8} with it: {mended:14} without: {plain}")
+
+
+if __name__ == "__main__":
+    main()
