@@ -50,7 +50,7 @@ class ShapeOf(Op):
 
 
 class Range(Op):
-    """(start, stop, step), all scalars of one type."""
+    """(start, stop, step), all scalars of one type. Floats are counted in float64, as ONNX Runtime does."""
 
     def infer(self, *bounds: TensorType) -> TensorType:
         start, stop, step = bounds

@@ -42,8 +42,24 @@ def _by_direction(b: Builder, step: int | Port, forward: int, backward: int) -> 
     return b.select(b.elementwise(ops.Greater(), step, 0), forward, backward)
 
 
-def strided_slice(b: Builder, x: Port, begin: Port, end: Port, strides: Port, masks: Masks) -> Port:
-    """NumPy's indexing: an ellipsis outranks a new axis, which outranks a single index."""
+def _relative_bounds(b: Builder, size: Port, start: int | Port, length: int | Port, step: int | Port) -> list[Port]:
+    """The start and the stop of a slice that ends `length` after the place on the axis where it starts."""
+    first, span = (b.convert(b.constant(bound), I64) for bound in (start, length))
+    if not (isinstance(start, int) and isinstance(step, int) and start >= 0 and step > 0):
+        lowest = _by_direction(b, step, 0, -1)
+        first = b.select(b.elementwise(ops.Less(), first, 0), first + size, first)
+        first = b.minimum(b.maximum(first, lowest), size + lowest)
+    # A negative bound would count from the end again.
+    return [b.select(b.elementwise(ops.Less(), bound, 0), -ops.END, bound) for bound in (first, first + span)]
+
+
+def strided_slice(
+    b: Builder, x: Port, begin: Port, end: Port, strides: Port, masks: Masks, *, relative_ends: bool = False
+) -> Port:
+    """NumPy's indexing: an ellipsis outranks a new axis, which outranks a single index.
+
+    The begin mask applies to a single index too. With `relative_ends`, the ends count from the beginnings.
+    """
     count = len(begin.type.entries())
     if {len(end.type.entries()), len(strides.type.entries())} != {count} or masks.ellipsis.bit_count() > 1:
         raise ModelError(f"the bounds {begin.type}, {end.type} and {strides.type} do not make a slice")
@@ -61,10 +77,13 @@ def strided_slice(b: Builder, x: Port, begin: Port, end: Port, strides: Port, ma
             added.append(axis - len(picks) + len(added))
         else:
             step, open_start, open_stop = entry(b, strides, at), masks.begin >> at & 1, masks.end >> at & 1
+            start = _by_direction(b, step, 0, -1) if open_start else entry(b, begin, at)
             if masks.shrink >> at & 1:
-                picks[axis] = entry(b, begin, at)
+                picks[axis] = start
+            elif relative_ends and not open_stop:
+                first, last = _relative_bounds(b, b.size_of(x, axis), start, entry(b, end, at), step)
+                ranges[axis] = first, last, step
             elif not (open_start and open_stop and step == 1):
-                start = _by_direction(b, step, 0, -1) if open_start else entry(b, begin, at)
                 stop = _by_direction(b, step, ops.END, -ops.END) if open_stop else entry(b, end, at)
                 ranges[axis] = start, stop, step
             axis += 1

@@ -7,6 +7,7 @@ from typing import Literal
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common.ranges import range_in_own_type
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
 from mo.front.ir.values import element_type
@@ -66,7 +67,13 @@ def shape_of(b: Builder, node: SourceNode, x: Port, *, output_type: Literal["i32
 @extractor("ir", "Range")
 def range_(b: Builder, node: SourceNode, start: Port, stop: Port, step: Port, *, output_type: str = "") -> Port:
     dtype = element_type(output_type) if output_type else start.dtype
-    return b.range(*(b.convert(port, dtype) for port in (start, stop, step)))
+    bounds = start, stop, step
+    has_floats = any(port.type.is_float for port in bounds)
+    # OpenVINO's constant folding first casts the bounds to the result's type. Its kernel works in float32, and rounds.
+    if all(port.type.known is not None for port in bounds) or not has_floats:
+        return b.range(*(b.convert(port, dtype) for port in bounds))
+    values = range_in_own_type(b, *(b.convert(port, "float32") for port in bounds))
+    return b.convert(values if dtype.kind == "f" else b.apply(ops.Round(), values), dtype)
 
 
 @extractor("ir", "Eye")

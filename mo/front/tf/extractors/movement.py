@@ -66,7 +66,8 @@ def strided_slice(
     new_axis_mask: int = 0,
     shrink_axis_mask: int = 0,
 ) -> Port:
-    masks = slicing.Masks(begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    # TensorFlow takes a single index as it is given, even under the begin mask.
+    masks = slicing.Masks(begin_mask & ~shrink_axis_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     return slicing.strided_slice(b, x, begin, end, strides, masks)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from mo import ops
 from mo.builder import Builder
 from mo.front.common import formulas, selection
+from mo.front.common.ranges import range_in_own_type
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -31,7 +32,7 @@ def rank(b: Builder, node: SourceNode, x: Port) -> Port:
 
 @extractor("tf", "Range")
 def range_(b: Builder, node: SourceNode, start: Port, stop: Port, step: Port) -> Port:
-    return b.range(start, stop, step)
+    return range_in_own_type(b, start, stop, step)
 
 
 @extractor("tf", "LinSpace")

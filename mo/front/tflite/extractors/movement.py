@@ -9,6 +9,7 @@ from typing import Literal
 from mo import ops
 from mo.builder import Builder
 from mo.front.common import formulas, selection, slicing, tables
+from mo.front.common.ranges import range_in_own_type
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.front.tflite.extractors.basic import result_type
@@ -35,7 +36,7 @@ TABLE = [
     _binary("GATHER_ND", ops.GatherND()),
     _binary("EMBEDDING_LOOKUP", lambda b, ids, table: b.gather(table, ids)),
     _binary("SEGMENT_SUM", lambda b, x, ids: selection.segments(b, x, ids, selection.segment_count(b, ids), "sum")),
-    _ternary("RANGE", Builder.range),
+    _ternary("RANGE", range_in_own_type),
     _ternary("SLICE", slicing.sized_slice),
     _ternary("SCATTER_ND", selection.scatter_into_zeros),
     _ternary("DYNAMIC_UPDATE_SLICE", selection.with_block),
@@ -90,8 +91,7 @@ def split_by_sizes(b: Builder, node: SourceNode, x: Port, sizes: Port, axis: Por
 def strided_slice(
     b: Builder, node: SourceNode, x: Port, begin: Port, end: Port, strides: Port, *, offset: bool = False, **masks: int
 ) -> Port:
-    """With `offset`, the ends count from the beginnings."""
-    return slicing.strided_slice(b, x, begin, begin + end if offset else end, strides, slicing.Masks.named(masks))
+    return slicing.strided_slice(b, x, begin, end, strides, slicing.Masks.named(masks), relative_ends=offset)
 
 
 @extractor("tflite", "GATHER")

@@ -1,0 +1,50 @@
+"""Ranges whose length is worked out in the type of their bounds. The core op works it out in float64."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from mo import ops
+from mo.builder import Builder
+from mo.errors import ModelError
+from mo.graph.graph import Port
+from mo.graph.types import F32, I64
+
+
+def range_in_own_type(b: Builder, start: Port, stop: Port, step: Port) -> Port:
+    """In float32, 1.2 / 0.1 is 12; the same two numbers in float64 give a little more, and so 13 elements."""
+    if not start.type.is_float:
+        return b.range(start, stop, step)
+    start, stop, step = (_precise(b, b.scalar(port)) for port in (start, stop, step))
+    count = b.apply(ops.Ceiling(), _quotient(b, stop - start, step))
+    if count.type.known is not None and not np.abs(count.type.known.astype(float)) < 2**62:
+        raise ModelError("the range has no end: its step is zero, or a bound is not finite")
+    return start + b.convert(b.range(0, b.convert(b.relu(count), I64)), start.dtype) * step
+
+
+def _quotient(b: Builder, span: Port, step: Port) -> Port:
+    """span / step, correctly rounded near whole numbers. OpenVINO multiplies by 1 / step, which can be a bit off."""
+    rough = span / step
+    if rough.constant or step.dtype != F32 or _is_power_of_two(step):
+        return rough
+    whole, rest = b.apply(ops.Round(), rough), span
+    for first, second in itertools.product(_halves(b, whole), _halves(b, step)):
+        rest = rest - first * second
+    return whole + rest / step
+
+
+def _halves(b: Builder, x: Port) -> tuple[Port, Port]:
+    """Two terms of 12 bits each, so that their products are exact (Veltkamp's splitting)."""
+    scaled = x * b.constant(2**12 + 1, F32, precise=True)
+    high = scaled - (scaled - x)
+    return high, x - high
+
+
+def _is_power_of_two(x: Port) -> bool:
+    return x.constant is not None and bool(np.frexp(np.abs(x.constant.numpy()))[0] == 0.5)
+
+
+def _precise(b: Builder, port: Port) -> Port:
+    return b.constant(port.constant, precise=True) if port.constant else port
