@@ -1,30 +1,31 @@
 """Reads a TFLite file into a source graph.
 
 A quantized op becomes three steps: Dequantize for each input, the op on real numbers, and Quantize for each result.
-The file's tensors so keep their names and their integer types, wherever the graph is cut.
+The file's tensors so keep their names and their integer types, wherever the graph is cut. `kernels` tells which ops
+read their integers in another way.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from mo.errors import ModelError, MoError, OptionError, UnsupportedError
 from mo.front.formats import open_model
 from mo.front.source import Endpoint, SourceGraph, SourceNode
-from mo.front.tflite import schema
+from mo.front.tflite import kernels, schema
 from mo.front.tflite.flatbuffer import Buffer, Table
-from mo.front.tflite.tensors import TensorEntry
+from mo.front.tflite.kernels import Reading, Scales
+from mo.front.tflite.tensors import Quantization, TensorEntry
 from mo.rewrite.context import Context
 
 T = TypeVar("T")
 
 # The reader's own ops.
 TO_REAL, TO_INTEGERS, UNREADABLE = "tflite.Dequantize", "tflite.Quantize", "tflite.Unreadable"
-# Ops that work on the stored integers, whatever those stand for.
-_ON_INTEGERS = frozenset(
-    "BITCAST CAST DENSIFY IF RANK READ_VARIABLE SHAPE STABLEHLO_COMPOSITE WHILE".split(),
-)
 _BODIES = ("then_subgraph", "else_subgraph", "cond_subgraph", "body_subgraph", "decomposition_subgraph")
 
 
@@ -128,6 +129,9 @@ class _Subgraph:
             self._taken.add(names[index])
         self.names = [names[index] for index in range(len(given))]
         self._real: dict[int, str] = {}
+        self._reads: Counter[int] = Counter()
+        # The variables that a recurrent op changes in place.
+        self._states: set[int] = set()
 
     def _fresh(self, name: str) -> str:
         while name in self._taken or name in self._reserved:
@@ -152,6 +156,7 @@ class _Subgraph:
                 graph.add_input(self.names[index], self.entries[index].type)
         for operator in self.table.tables(3):
             self._add_operator(operator)
+        self._reads.update(outputs)
         for index, name in enumerate(self.names):
             if graph.producer(name) is None and (graph.is_read(name) or index in outputs):
                 self._add_stored(index)
@@ -162,6 +167,8 @@ class _Subgraph:
     def _add_stored(self, index: int) -> None:
         name = self.names[index]
         try:
+            if index in self._states and self._reads[index] > 1:
+                raise UnsupportedError("a recurrent op changes this state, and it is read elsewhere too")
             self.graph.add_constant(name, self.entries[index].value())
         except UnsupportedError as error:
             self.graph.add(SourceNode(UNREADABLE, (), {"reason": error.message}, name, (name,)))
@@ -186,6 +193,28 @@ class _Subgraph:
             self._real[index] = real if self._conversion(TO_REAL, index, name, real) else name
         return self._real[index]
 
+    def _input_as(self, index: int, quantization: Quantization | None) -> str:
+        """The real values of a tensor under another scale and zero point than its own."""
+        if quantization is None or quantization.equals(self.entries[index].quantization):
+            return self._real_input(index)
+        real = self._fresh(f"{self.names[index]}/reinterpreted")
+        self.graph.add(SourceNode(TO_REAL, (self.names[index],), {"quantization": quantization}, real, (real,)))
+        return real
+
+    def _input(self, index: int, reading: Reading, outputs: Sequence[int]) -> str:
+        entry = self.entries[index]
+        if reading is Reading.HYBRID and entry.type_name in ("int8", "uint8") and (own := entry.quantization):
+            return self._input_as(index, own._replace(zero_points=np.zeros_like(own.zero_points, np.int8)))
+        if reading is Reading.AS_RESULT and entry.dtype == self.entries[outputs[0]].dtype:
+            return self._input_as(index, self.entries[outputs[0]].quantization)
+        return self._real_input(index) if reading in (Reading.REAL, Reading.HYBRID) else self.names[index]
+
+    def _output(self, index: int, reading: Reading) -> str:
+        return self.names[index] if reading in (Reading.STORED, Reading.WITH_SCALES) else self._real_output(index)
+
+    def _scales(self, indices: Sequence[int]) -> list[Quantization | None]:
+        return [self.entries[index].quantization if index >= 0 else None for index in indices]
+
     def _real_output(self, index: int) -> str:
         name, real = self.names[index], self._fresh(f"{self.names[index]}/unquantized")
         return real if self._conversion(TO_INTEGERS, index, real, name) else name
@@ -200,9 +229,19 @@ class _Subgraph:
             attributes["options"] = table.buffer.read(*(large if large[0] > 1 else table.span(5)))
         attributes["result_types"] = tuple(self.entries[index].dtype for index in outputs if index >= 0)
         bodies = [self.model.graph(attributes.pop(name)) for name in _BODIES if name in attributes]
-        raw = op in _ON_INTEGERS
-        reads = ["" if index < 0 else self.names[index] if raw else self._real_input(index) for index in inputs]
-        gives = ["" if index < 0 else self.names[index] if raw else self._real_output(index) for index in outputs]
+        present = [[index for index in side if index >= 0] for side in (inputs, outputs)]
+        try:
+            scales = Scales(self._scales(inputs), self._scales(outputs), self._scales(self._tensors(table, 8)))
+            reading = kernels.reading(op, *([self.entries[index] for index in side] for side in present))
+            if reading is Reading.WITH_SCALES:
+                attributes["scales"] = scales
+        except UnsupportedError:
+            reading = Reading.REAL  # The tensor's conversion is then what is refused.
+        self._reads.update(present[0])
+        if op in kernels.RECURRENT:
+            self._states.update(index for index in present[0] if self.entries[index].is_variable)
+        reads = [self._input(index, reading, present[1]) if index >= 0 else "" for index in inputs]
+        gives = [self._output(index, reading) if index >= 0 else "" for index in outputs]
         # Ops have no names. These differ from the tensors', so that --input with a tensor's name cuts at the tensor.
         name = f"{self.names[outputs[0]]}/{op}" if outputs else op
         self.graph.add(SourceNode(op, reads, attributes, name, gives, bodies=bodies))

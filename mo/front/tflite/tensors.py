@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -27,6 +28,15 @@ class Quantization(NamedTuple):
     zero_points: Array
     axis: int
 
+    def equals(self, other: Quantization | None) -> bool:
+        return (
+            other is not None
+            and np.array_equal(self.scales, other.scales)
+            and np.array_equal(self.zero_points, other.zero_points)
+            and self.zero_points.dtype == other.zero_points.dtype
+            and (len(self.scales) == 1 or self.axis == other.axis)
+        )
+
 
 class TensorEntry:
     def __init__(self, table: Table, buffers: list[Table]) -> None:
@@ -42,6 +52,10 @@ class TensorEntry:
         return np.dtype(name) if name in _NUMERIC else name
 
     @property
+    def is_integer(self) -> bool:
+        return not isinstance(self.dtype, str) and self.dtype.kind in "iu"
+
+    @property
     def type(self) -> TensorType:
         if isinstance(self.dtype, str):
             raise UnsupportedError(f"{self.dtype} tensors are not supported")
@@ -49,7 +63,7 @@ class TensorEntry:
         checked_shape([max(size, 0) for size in sizes], stored=True)
         return TensorType(self.dtype, [size if size >= 0 else unknown() for size in sizes])
 
-    @property
+    @functools.cached_property
     def quantization(self) -> Quantization | None:
         table = self._table.table(4)
         if table is None or isinstance(self.dtype, str) or self.dtype.kind not in "iu":

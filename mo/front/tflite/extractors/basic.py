@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
@@ -49,6 +51,8 @@ def _scale_and_zero(b: Builder, x: Port, quantization: Quantization) -> tuple[Po
 @extractor("tflite", TO_REAL)
 def to_real(b: Builder, node: SourceNode, x: Port, *, quantization: Quantization) -> Port:
     scale, zero = _scale_and_zero(b, x, quantization)
+    if x.dtype == np.uint8:  # The weights of a hybrid op are signed bytes under this type.
+        x = b.convert(x, zero.dtype)
     if x.dtype == I64:  # The bias of an int16 layer, which no target dequantizes.
         return b.convert(x - zero, F32) * scale
     return b.apply(ops.Dequantize(), x, scale, zero)

@@ -11,7 +11,9 @@ from mo.errors import ModelError, UnsupportedError
 from mo.front.common.recurrent import recurrent
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
+from mo.front.tflite import integer_layers
 from mo.front.tflite.extractors.maths import Fused, activate
+from mo.front.tflite.kernels import Scales
 from mo.graph.graph import Port
 
 Optional = Port | None
@@ -68,7 +70,7 @@ class _Lstm(NamedTuple):
         def gate(at: int, peephole: Optional = None, seen: Port = cell) -> Port:
             w, r, bias, norm = self.w[at], self.r[at], self.biases[at], self.norms[at]
             assert w and r and bias
-            total = b.matmul(x, w, transpose_b=True) + b.matmul(hidden, r, transpose_b=True)
+            total = _products(b, x, w, hidden, r)
             total = total + seen * peephole if peephole else total
             return (b.apply(ops.MVN(axes=(1,), epsilon=1e-8), total) * norm if norm else total) + bias
 
@@ -108,15 +110,18 @@ class _Lstm(NamedTuple):
         return b.move_axis(b.reverse(y, [0] * reverse), 0, time)
 
 
+def _products(b: Builder, x: Port, w: Port, state: Port, r: Port) -> Port:
+    """A state of zeros is left out, since OpenVINO fails on the product of a constant and quantized weights."""
+    fed = b.matmul(x, w, transpose_b=True)
+    return fed if _is_zero(state) else fed + b.matmul(state, r, transpose_b=True)
+
+
 def _clipped(b: Builder, x: Port, bound: float) -> Port:
     return b.clamp(x, -bound, bound) if bound > 0 else x
 
 
 def _is_zero(state: Port) -> bool:
-    """A quantized variable holds its zero point."""
-    values, *rest = state.node.inputs if isinstance(state.op, ops.Dequantize) else [state]
-    zero = rest[1].type.known if rest else 0
-    return values.constant is not None and bool((values.constant.numpy() == zero).all())
+    return state.constant is not None and not state.constant.numpy().any()
 
 
 def _initial(b: Builder, state: Port, x: Port, batch_axis: int) -> Port:
@@ -144,8 +149,12 @@ def lstm(
     time_major: bool = False,
     kernel_type: Literal[0] = 0,
     diagonal_recurrent_tensors: Literal[False] = False,
+    scales: Scales | None = None,
 ) -> Port:
     given = _all(inputs, 23)
+    if scales:
+        kernel = integer_layers.IntegerLstm(b, [x, *given], scales, cell_clip, proj_clip)
+        return kernel.single_step() if node.op == "LSTM" else kernel.sequence(time_major=time_major)
     layer = _Lstm.of(given[:17], given[17:19], given[19:], activation, cell_clip, proj_clip)
     if node.op == "LSTM":
         return layer.step(b, x, layer.hidden, layer.cell)[0]
@@ -216,7 +225,7 @@ def bidirectional_rnn(
 
 @extractor("tflite", "RNN")
 def rnn(b: Builder, node: SourceNode, x: Port, w: Port, r: Port, bias: Port, state: Port, *, activation: Fused) -> Port:
-    return activate(b, b.matmul(x, w, transpose_b=True) + b.matmul(state, r, transpose_b=True) + bias, activation)
+    return activate(b, _products(b, x, w, state, r) + bias, activation)
 
 
 @extractor("tflite", "SVDF")
@@ -231,10 +240,13 @@ def svdf(
     *,
     rank: int,
     activation: Fused,
+    scales: Scales | None = None,
 ) -> Port:
     """One step. The earlier ones are zeros, so only the newest column of the weights over time counts."""
     if not _is_zero(state) or rank < 1:
         raise UnsupportedError("only a positive rank and a state that starts as zeros are supported")
+    if scales:
+        return integer_layers.svdf(b, [x, features, memory, bias, state], scales, rank)
     filtered = b.matmul(x, features, transpose_b=True) * b.gather(memory, -1, 1)
     units = b.reduce(ops.ReduceSum, b.reshape(filtered, [0, -1, rank], special_zero=True), [2])
     return activate(b, b.add_bias(units, bias), activation)
