@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import re
 from abc import ABC, abstractmethod
@@ -14,6 +15,7 @@ import numpy as np
 from mo.errors import ModelError, UnsupportedError
 from mo.front.detection import open_raw_weights
 from mo.front.tf.attributes import decode_values, element_type
+from mo.front.tf.checksums import masked_crc
 from mo.front.tf.schema import SCHEMA
 from mo.front.tf.sorted_table import read_table
 from mo.graph.files import MappedFile
@@ -101,6 +103,8 @@ class _Bundle(Checkpoint):
         self._entries = read_table(self._index)
         self._header = self._parse("BundleHeader", b"")
         self._shards: dict[int, MappedFile] = {}
+        # Many nodes may ask for one variable, or for its slices.
+        self._checksum = functools.cache(masked_crc)
         if self._header.endianness:
             raise UnsupportedError(f"The checkpoint '{index}' is big-endian, which is not supported")
 
@@ -119,9 +123,10 @@ class _Bundle(Checkpoint):
         for extents in [_extents(part) for part in entry.slices] or [[(0, -1)] * len(shape)]:
             place = self._region(extents, shape)
             stored = self._parse("BundleEntry", _slice_key(key.encode(), extents)) if entry.slices else entry
-            data: Tensor = FileTensor(
-                self._shard(stored.shard_id), stored.offset, stored.size, dtype, region_shape(place)
-            )
+            shard = self._shard(stored.shard_id)
+            data: Tensor = FileTensor(shard, stored.offset, stored.size, dtype, region_shape(place))
+            if self._checksum(shard, stored.offset, stored.offset + stored.size) != stored.crc32c:
+                raise ModelError(f"the checkpoint '{shard.name}' is damaged: '{key}' does not match its checksum")
             pieces.append((place, data))
         return dtype, shape, pieces
 

@@ -23,8 +23,6 @@ _LEFTOVER = re.compile(
     r"Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|\w*Summary\w*|\w*Queue\w*|\w*Iterator\w*|\w*Dataset\w*|"
     r"IsVariableInitialized|VarIsInitializedOp|InitializeTable\w*|LookupTableImport\w*|Stack(Push|Close)\w*"
 )
-# Up to this version of the format, a placeholder of unknown rank has the shape of a scalar.
-_LAST_WITH_AMBIGUOUS_SCALARS = 21
 
 
 def input_node(tensor: str, dtype: object, dims: Shape | None) -> SourceNode:
@@ -35,17 +33,17 @@ def input_node(tensor: str, dtype: object, dims: Shape | None) -> SourceNode:
     return SourceNode(UNUSABLE, (), {"error": error}, name, [tensor])
 
 
-def with_inputs(nodes: Sequence[SourceNode], producer_version: int) -> list[SourceNode]:
-    """Placeholders, and each result of a queue or an iterator, become input nodes."""
+def with_inputs(nodes: Sequence[SourceNode], ranks: Mapping[str, int | None]) -> list[SourceNode]:
+    """Placeholders, and each result of a queue or an iterator, become input nodes. `ranks` overrule their shapes."""
     by_name = {node.name: node for node in nodes}
     result = []
     for node in nodes:
         if node.op in PLACEHOLDERS:
             dims = _dims(node.attributes.get("shape"))
-            is_ambiguous = (
-                dims == () and node.op == "Placeholder" and 0 < producer_version <= _LAST_WITH_AMBIGUOUS_SCALARS
-            )
-            result.append(input_node(node.outputs[0], node.attributes.get("dtype"), None if is_ambiguous else dims))
+            if node.outputs[0] in ranks:
+                rank = ranks[node.outputs[0]]
+                dims = None if rank is None else tuple(unknown() for _ in range(rank))
+            result.append(input_node(node.outputs[0], node.attributes.get("dtype"), dims))
         elif node.op in FEEDERS:
             types = _listed(node.attributes.get("component_types", node.attributes.get("output_types")))
             shapes = [*_fed_shapes(node, by_name), *[None] * len(types)]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mo.errors import ModelError, MoError
@@ -10,8 +11,10 @@ from mo.front.importer import MAX_DEPTH
 from mo.front.source import INPUT, Endpoint, SourceGraph, SourceNode
 from mo.front.tf import endpoints, variables
 from mo.front.tf.attributes import FunctionName
+from mo.front.tf.empty_shapes import doubtful_ranks
 from mo.front.tf.frames import Frames, has_flow
 from mo.front.tf.functions import Library, ancestors
+from mo.front.tf.init_op import GiveValues, Initialization
 from mo.front.tf.outputs import node_name
 from mo.graph.dims import Shape
 from mo.graph.files import MappedFile
@@ -61,8 +64,9 @@ class GraphReader:
         nodes = [node for name, node in self._nodes.items() if name in names]
         return variables.saved_names(nodes if restore_op is None else self._library.flatten(nodes))
 
-    def read(self, signature: Signature | None, give_values: Callable[[Sequence[SourceNode]], None]) -> SourceGraph:
-        """`give_values` makes constants of the variables among the nodes."""
+    def read(self, signature: Signature | None, give_values: GiveValues, init_op: str | None = None) -> SourceGraph:
+        """`give_values` makes constants of the variables among the nodes. `init_op` runs before the model."""
+        initialization = self._initialization(init_op, give_values)
         options, nodes = self._context.options, list(self._nodes.values())
         results = list(signature.outputs.values()) if signature else []
         if signature:
@@ -75,10 +79,15 @@ class GraphReader:
         frames = Frames(nodes) if has_flow(nodes) else None
         if not signature:
             results = endpoints.default_outputs(nodes, frames.is_nested if frames else lambda node: False)
+        if initialization:
+            initialization.assign(nodes)
         give_values(nodes)
         self._warn_of_state(nodes, results, frames)
         self._link(nodes, repeats=False)
-        graph = _graph(endpoints.with_inputs(frames.structured() if frames else nodes, self._version))
+        ranks = doubtful_ranks(nodes, self._version)
+        graph = _graph(endpoints.with_inputs(frames.structured() if frames else nodes, ranks))
+        for node in initialization.nodes if initialization else ():
+            graph.add(node)
         if signature:
             graph.outputs = [Endpoint(tensor, (key,)) for key, tensor in signature.outputs.items()]
             graph.inputs = [item for key, fed in signature.inputs.items() if (item := _feed(graph, key, fed))]
@@ -87,7 +96,31 @@ class GraphReader:
         listed, live = {item.tensor for item in graph.inputs}, graph.upstream(results)
         others = [node for node in graph if node.op == INPUT and node.outputs[0] not in listed]
         graph.inputs += [Endpoint(n.outputs[0], (n.outputs[0],)) for n in others if n in live or options.output]
+        self._warn_of_scalars([item.tensor for item in graph.inputs if ranks.get(item.tensor) == 0])
         return graph
+
+    def _warn_of_scalars(self, tensors: Sequence[str]) -> None:
+        options = self._context.options
+        if tensors and not (options.input or options.input_shape or options.freeze_placeholder_with_value):
+            self._context.warn(
+                f"The input '{tensors[0]}' is taken to be a scalar. In a graph without a version, "
+                "TensorFlow lets it have any shape; give another with --input_shape."
+            )
+
+    def _initialization(self, init_op: str | None, give_values: GiveValues) -> Initialization | None:
+        if init_op is None:
+            return None
+        if init_op not in self._nodes:
+            raise ModelError(f"The SavedModel's init op is '{init_op}', which the graph lacks")
+        needed = ancestors(self._nodes, [init_op])
+        nodes = [dataclasses.replace(node) for name, node in self._nodes.items() if name in needed]
+        # Most only fill tables.
+        if not any(node.op in variables.VARIABLES for node in nodes):
+            return None
+        prefix = "init_op"
+        while any(name.startswith(prefix) for name in self._nodes):
+            prefix += "_"
+        return Initialization(self._library.flatten(nodes), f"{prefix}/", give_values)
 
     def _warn_of_state(self, nodes: Sequence[SourceNode], results: Sequence[str], frames: Frames | None) -> None:
         writers = [node for node in nodes if node.op.endswith("VariableOp") and variables.is_writer(node.op)]

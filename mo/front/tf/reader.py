@@ -12,7 +12,7 @@ from mo.errors import ModelError, OptionError, UnsupportedError
 from mo.front.detection import check_not_impostor
 from mo.front.formats import open_model
 from mo.front.source import SourceGraph
-from mo.front.tf import variables
+from mo.front.tf import init_op, variables
 from mo.front.tf.attributes import decode_shape, element_type
 from mo.front.tf.checkpoints import Checkpoint, find_checkpoint, open_checkpoint
 from mo.front.tf.graphs import GraphReader, Signature, SignatureInput
@@ -52,7 +52,8 @@ def read(context: Context) -> SourceGraph:
     if kind == "GraphDef":
         return _read_graph_def(message, file, context)
     meta_graph = _pick_meta_graph(message, options, file) if kind == "SavedModel" else message
-    return _read_meta_graph(meta_graph, file, context, _checkpoint(kind, file, options))
+    init = init_op.find(meta_graph) if kind == "SavedModel" else None
+    return _read_meta_graph(meta_graph, file, context, _checkpoint(kind, file, options), init)
 
 
 def _model_file(path: Path) -> Path:
@@ -114,11 +115,13 @@ def _checkpoint(kind: str, file: MappedFile, options: Options) -> Checkpoint | s
     return found or f"'{prefix}.index' is missing. Put it there, or give --input_checkpoint"
 
 
-def _read_meta_graph(meta_graph: Any, file: MappedFile, context: Context, checkpoint: Checkpoint | str) -> SourceGraph:
+def _read_meta_graph(
+    meta_graph: Any, file: MappedFile, context: Context, checkpoint: Checkpoint | str, init: str | None
+) -> SourceGraph:
     reader = GraphReader(meta_graph.graph_def, file, context, meta_graph.meta_info_def.stripped_op_list.op)
     names = reader.saved_names(meta_graph.saver_def.restore_op_name or None)
     signature = _pick_signature(meta_graph, context.options)
-    return reader.read(signature, functools.partial(variables.restore, checkpoint=checkpoint, names=names))
+    return reader.read(signature, functools.partial(variables.restore, checkpoint=checkpoint, names=names), init)
 
 
 def _pick_meta_graph(saved_model: Any, options: Options, file: MappedFile) -> Any:
@@ -140,7 +143,7 @@ def _pick_signature(meta_graph: Any, options: Options) -> Signature | None:
     if key not in found:
         if options.signature or (found and not options.output):
             raise OptionError(f"--signature: the model has no '{key}'. It has: {', '.join(sorted(found)) or 'none'}")
-        if not options.output and any(entry.key == "__saved_model_init_op" for entry in meta_graph.signature_def):
+        if not options.output and any(entry.key == init_op.SIGNATURE for entry in meta_graph.signature_def):
             raise UnsupportedError("The SavedModel has no signature. Save it again with signatures=...")
         return None
     inputs = {

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 
 from mo.errors import ModelError
 from mo.front.detection import check_not_impostor
+from mo.front.tf.checksums import masked_crc
 from mo.graph.files import MappedFile
 from mo.wire import WireError, read_varint
 
 _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 _FOOTER = 48
+# After each block: a byte for its compression, and the checksum of the block with that byte.
+_TRAILER = 5
 _MAX_KEY = 1 << 12
 
 
@@ -45,8 +48,10 @@ def _handle(file: MappedFile, at: int, end: int) -> tuple[int, int, int]:
 
 def _block(file: MappedFile, at: int, end: int) -> Iterator[tuple[bytes, tuple[int, int]]]:
     """Each key shares a prefix with the one before it. The offsets at the block's end only serve to search it."""
-    if not at + 4 <= end < len(file):
+    if not at + 4 <= end <= len(file) - _TRAILER:
         raise WireError("a block lies outside the file")
+    if masked_crc(file, at, end + 1) != int.from_bytes(file.data[end + 1 : end + _TRAILER], "little"):
+        raise WireError(f"the block at byte {at} does not match its checksum")
     if file.data[end]:
         raise WireError("a block is compressed, which TensorFlow's savers never do")
     end -= 4 + 4 * int.from_bytes(file.data[end - 4 : end], "little")

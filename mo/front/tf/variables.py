@@ -28,6 +28,10 @@ def is_writer(op: str) -> bool:
     return _WRITER.fullmatch(op) is not None
 
 
+def passes_on(op: str) -> bool:
+    return op in _PASSING or op in (IDENTITY, "IdentityN")
+
+
 def make_unusable(node: SourceNode, error: MoError) -> None:
     node.op, node.inputs, node.attributes, node.bodies = UNUSABLE, (), {"error": error}, ()
 
@@ -38,7 +42,7 @@ def origin(nodes: Mapping[str, SourceNode], tensor: str) -> str:
         name, _, port = tensor.rpartition(":")
         node = nodes.get(name)
         position = int(port) if node and node.op in (IDENTITY, "IdentityN") else 0
-        if node is None or node.op not in (*_PASSING, IDENTITY, "IdentityN") or position >= len(node.inputs):
+        if node is None or not passes_on(node.op) or position >= len(node.inputs):
             break
         tensor = node.inputs[position]
     return tensor
