@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from mo import ops
 from mo.builder import Builder
+from mo.builder.windows import rounded_up, window_attributes
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common import formulas
 from mo.front.common.low_bit import PackedTensor
-from mo.front.extractors import Extractor, extractor
+from mo.front.extractors import extractor
 from mo.front.onnx.elements import LOW_BIT
 from mo.front.onnx.extractors import activations, normalization, windows
 from mo.front.onnx.extractors.quantization import by_blocks, dequantized, quantized
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
-from mo.graph.types import F32
+from mo.graph.types import F32, Ints
 
 _UNSIGNED = {2: LOW_BIT[25], 4: LOW_BIT[21]}
 
@@ -43,36 +45,109 @@ def quantized_binary(
     return _requantized(b, result, scale, zero, left)
 
 
-def _quantized_form(name: str, plain: Extractor, *own: str) -> Extractor:
-    """QLinear<name>, from the extractor of <name>. Attributes in `own` belong to the quantized op alone."""
-
-    def extract(
-        b: Builder,
-        node: SourceNode,
-        x: Port,
-        x_scale: Port,
-        x_zero: Port | None,
-        scale: Port,
-        zero: Port | None = None,
-        *,
-        channels_last: Literal[0] = 0,
-        opset: int = 13,
-        **_: Any,
-    ) -> Port:
-        attributes = plain.bind_attributes(node, own)
-        result = plain(b, SourceNode(name, version=opset), dequantized(b, x, x_scale, x_zero), **attributes)
-        return _requantized(b, result, scale, zero, x)
-
-    return extractor("onnx", f"com.microsoft.QLinear{name}")(extract)
+@extractor("onnx", "com.microsoft.QLinearSigmoid")
+def quantized_sigmoid(
+    b: Builder, node: SourceNode, x: Port, x_scale: Port, x_zero: Port | None, scale: Port, zero: Port | None = None
+) -> Port:
+    return _requantized(b, b.apply(ops.Sigmoid(), dequantized(b, x, x_scale, x_zero)), scale, zero, x)
 
 
-QUANTIZED_UNARY = [
-    _quantized_form("Sigmoid", activations.plain),
-    _quantized_form("LeakyRelu", activations.leaky_relu),
-    _quantized_form("Softmax", activations.softmax, "opset"),
-    _quantized_form("AveragePool", windows.average_pool, "channels_last"),
-    _quantized_form("GlobalAveragePool", windows.global_pool, "channels_last"),
-]
+@extractor("onnx", "com.microsoft.QLinearLeakyRelu")
+def quantized_leaky_relu(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    x_scale: Port,
+    x_zero: Port | None,
+    scale: Port,
+    zero: Port | None = None,
+    *,
+    alpha: float = 0.01,
+) -> Port:
+    return _requantized(b, formulas.leaky_relu(b, dequantized(b, x, x_scale, x_zero), alpha), scale, zero, x)
+
+
+@extractor("onnx", "com.microsoft.QLinearSoftmax")
+def quantized_softmax(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    x_scale: Port,
+    x_zero: Port | None,
+    scale: Port,
+    zero: Port | None = None,
+    *,
+    axis: int = -1,
+    opset: int = 13,
+) -> Port:
+    """Unlike in Softmax, the default axis is the last in every op set."""
+    real = dequantized(b, x, x_scale, x_zero)
+    result = activations.softmax(b, SourceNode("Softmax", version=opset), real, axis=axis)
+    # ONNX Runtime multiplies by the whole number of steps that lie below 1.
+    whole_steps = b.apply(ops.Floor(), 1 / scale)
+    return _requantized(b, result, 1 / whole_steps, zero, x)
+
+
+@extractor("onnx", "com.microsoft.QLinearAveragePool")
+def quantized_average_pool(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    x_scale: Port,
+    x_zero: Port | None,
+    scale: Port,
+    zero: Port | None = None,
+    *,
+    kernel_shape: Ints,
+    auto_pad: windows.AutoPad = "NOTSET",
+    ceil_mode: bool = False,
+    channels_last: bool = False,
+    count_include_pad: bool = False,
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Port:
+    """Unlike in AveragePool, `count_include_pad` also counts the cells that only rounding up brings into a window."""
+    window = windows.window_options(len(kernel_shape), auto_pad, pads, strides, ())
+    attributes = window_attributes(len(kernel_shape), window)
+    pool = ops.AvgPool(kernel=kernel_shape, count_padding=count_include_pad, **attributes)
+    real = dequantized(b, x, x_scale, x_zero)
+    result = b.apply(rounded_up(pool) if ceil_mode else pool, b.move_axis(real, -1, 1) if channels_last else real)
+    return _requantized(b, b.move_axis(result, 1, -1) if channels_last else result, scale, zero, x)
+
+
+@extractor("onnx", "com.microsoft.QLinearGlobalAveragePool")
+def quantized_global_pool(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    x_scale: Port,
+    x_zero: Port | None,
+    scale: Port,
+    zero: Port | None = None,
+    *,
+    channels_last: bool = False,
+) -> Port:
+    axes = range(1, x.rank - 1) if channels_last else range(2, x.rank)
+    result = b.reduce(ops.ReduceMean, dequantized(b, x, x_scale, x_zero), axes, keep_dims=True)
+    return _requantized(b, result, scale, zero, x)
+
+
+@extractor("onnx", "com.microsoft.QLinearWhere")
+def quantized_where(
+    b: Builder,
+    node: SourceNode,
+    condition: Port,
+    x: Port,
+    x_scale: Port,
+    x_zero: Port,
+    y: Port,
+    y_scale: Port,
+    y_zero: Port,
+    scale: Port,
+    zero: Port,
+) -> Port:
+    chosen = b.select(condition, dequantized(b, x, x_scale, x_zero), dequantized(b, y, y_scale, y_zero))
+    return quantized(b, chosen, scale, zero)
 
 
 @extractor("onnx", "com.microsoft.QLinearConcat")
