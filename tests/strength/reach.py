@@ -82,8 +82,10 @@ class Reach:
     def _is_whole(self, session):
         option = self.config.option
         is_narrowed = option.file_or_dir or option.keyword or option.deselect or option.ignore or option.collectonly
+        # The Makefile's markers only leave kinds of tests out.
+        picks_markers = not all(term.startswith("not ") for term in option.markexpr.split(" and ") if term)
         has_ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not session.shouldfail
-        return has_ended and not is_narrowed and not getattr(option, "lf", False)
+        return has_ended and not (is_narrowed or picks_markers or getattr(option, "lf", False))
 
     def pytest_terminal_summary(self, terminalreporter):
         if self.missing:

@@ -3,7 +3,7 @@ import onnx
 import pytest
 
 from mo import ops
-from mo.testing import evaluate_graph
+from mo.testing import evaluate_graph, op_types
 from tests.support import assert_close, run_files, written
 
 
@@ -45,3 +45,9 @@ def test_normalization_takes_in_a_scale_and_a_shift_along_its_own_axes(b, axes, 
 def test_an_older_op_set_gets_the_formula(b):
     b.output(b.apply(ops.MVN(axes=(1,), epsilon=0.01), b.parameter("x", (2, 4))), "y")
     assert "ReduceMean" in onnx_ops(b, opset=13)
+
+
+def test_a_squeeze_stays_behind_a_transpose_that_is_no_recurrent_layer_s(b):
+    b.output(b.squeeze(b.transpose(b.parameter("x", (2, 3, 1, 4)), (3, 2, 0, 1)), [1]), "y")
+    written(b.graph, "onnx", disable_passes=("SinkTransposes",))
+    assert op_types(b.graph) == ["Transpose", "Squeeze"]

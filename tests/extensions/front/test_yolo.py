@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.command import noise
-from tests.support import assert_close
+from tests.support import FIXTURES, assert_close, load_case
 
 
 def sigmoid(x):
@@ -43,3 +43,58 @@ def test_yolo_v3_replaces_the_decoding(mo):
 def test_a_config_for_another_number_of_classes_is_refused(mo):
     text = "(float[1,2,3,125] x) => (float[1,2,3,125] y) { y = Neg(x) }"
     mo.on(text, "--transformations_config yolo_v2.json").assert_refused("RegionYolo")
+
+
+@pytest.mark.parametrize(
+    ("fixture", "position", "channel_axis"),
+    [
+        ("caffe/fork_flownet_accum", 0, 1),
+        ("cntk/with_loss", 1, 1),
+        ("ir/v11_quantized_fp16", 0, 1),
+        ("mxnet/pooling_v1", 0, 1),
+        ("onnx/fold_grouped_deconv", 0, 1),
+        ("tf/depthwise_multiplier", 0, 3),
+        ("tflite/flags_reverse_mean_scale", 0, 3),
+    ],
+)
+def test_a_model_of_any_format_can_end_in_a_region(mo, tmp_path, monkeypatch, fixture, position, channel_axis):
+    """With two coordinates and no softmax, every channel is squashed."""
+    case, inputs, outputs = load_case(FIXTURES / fixture)
+    recorded = np.moveaxis(outputs[position], channel_axis, 1)
+    attributes = {"coords": 2, "classes": recorded.shape[1] - 3, "num": 1, "do_softmax": False}
+    (config := tmp_path / "c.json").write_text(json.dumps([{"id": "TFYOLO", "custom_attributes": attributes}]))
+    monkeypatch.chdir(FIXTURES / fixture)
+    flags = ["--output", case["outputs"][position], "--transformations_config", config, "--output_dir", tmp_path]
+    arguments = case["args"][: case["args"].index("--output")] if "--output" in case["args"] else case["args"]
+    outcome = mo("--compress_to_fp16=False", *arguments, *flags)
+    assert_close(outcome.run(*inputs), [sigmoid(recorded)], max(case["tol"], 1e-4))
+
+
+def test_channels_that_could_lie_on_either_axis_are_refused(mo):
+    text = "(float[1,125,3,125] x) => (float[1,125,3,125] y) { y = Neg(x) }"
+    mo.on(text, "--transformations_config yolo_v2_voc.json").assert_refused("either of two axes")
+
+
+def test_the_flat_vector_of_yolo_v1_is_left_as_it_is(mo):
+    x = noise(1, 1470)
+    outcome = mo.on(
+        "(float[1,1470] x) => (float[1,1470] y) { y = Neg(x) }", "--transformations_config yolo_v1_tiny.json"
+    )
+    assert "nothing for RegionYolo to do" in outcome.out + outcome.err
+    assert_close(outcome.run(x), [-x])
+
+
+@pytest.mark.parametrize(
+    ("attributes", "words"),
+    [
+        ({"entry_points": []}, "`entry_points` must list"),
+        ({"entry_points": "y_node"}, "`entry_points` must list"),
+        ({"entry_points": ["y_node"], "masks": [[0], [1]]}, "one list for each"),
+    ],
+)
+def test_entry_points_that_do_not_fit_are_refused(mo, attributes, words):
+    Path("c.json").write_text(
+        json.dumps([{"id": "TFYOLOV3", "custom_attributes": {"classes": 2, "num": 2} | attributes}])
+    )
+    text = "(float[1,7,2,3] x) => (float[1,7,2,3] y) { y = Neg(x) }"
+    mo.on(text, "--transformations_config c.json").assert_refused(words)

@@ -109,6 +109,11 @@ def test_a_transpose_stays_before_a_reshape_that_copies_a_size_that_moves(b):
     check_unchanged(b.graph, "TransposeIntoLaterReshape")
 
 
+def test_a_size_of_one_is_not_taken_for_a_copy(b):
+    b.output(b.reshape(b.transpose(pooled(b), NHWC), [0, 1, 4], special_zero=True), "y")
+    assert "Transpose" not in op_types(check_rewrite(b.graph, "TransposeIntoLaterReshape"))
+
+
 def test_a_transpose_joins_reshapes_that_copy_only_the_batch(b):
     x = b.reshape(b.transpose(pooled(b), NHWC), [0, 4], special_zero=True)
     b.output(b.transpose(b.reshape(x, [0, 1, 4], special_zero=True), (0, 2, 1)), "y")

@@ -64,6 +64,10 @@ def masked(step, mask):
     return masked_step
 
 
+def masked_by_a_computed_fill(b, x, hidden, cell):
+    return rnn(b, x, hidden * b.fill(b.shape_of(hidden), 1.0), cell)
+
+
 def mixed_gates(b, x, hidden, cell):
     i, c, f, o = gates(b, x, hidden, 4)
     cell = sigmoid(b, f) * cell + sigmoid(b, i) * tanh(b, c)
@@ -92,7 +96,9 @@ def stepping(b, step, *, count=STEPS, backwards=False, stacks_cell=False, goes_o
     return b.graph
 
 
-@pytest.mark.parametrize("step", [rnn, lstm, gru, gru_reset_after, sliced_lstm, masked(rnn, 1.0)])
+@pytest.mark.parametrize(
+    "step", [rnn, lstm, gru, gru_reset_after, sliced_lstm, masked(rnn, 1.0), masked_by_a_computed_fill]
+)
 @pytest.mark.parametrize("count", [STEPS, 3])
 def test_a_cell_becomes_a_layer(b, step, count):
     kinds = op_types(check_rewrite(stepping(b, step, count=count), "LoopToRecurrent"))

@@ -10,6 +10,8 @@ from tests.support import assert_close, run, run_onnxruntime
 def parsed(graph, opset=17, functions="", **weights):
     """`graph` is a signature and a body. Further keywords become initializers."""
     imports = f'"" : {opset}' + ', "local" : 1' * bool(functions)
+    if "com.microsoft." in graph:
+        imports += ', "com.microsoft" : 1'
     model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: [{imports}]> model {graph} {functions}")
     model.graph.initializer.extend(onnx.numpy_helper.from_array(np.asarray(x), name) for name, x in weights.items())
     return model
