@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-frameworks test-browser test-slow lint docs bench fuzz
+.PHONY: demo test test-frameworks test-browser test-slow lint docs bench fuzz mutants
 
 demo: $(VENV)/with-openvino
 	$(BIN)/python mo.py --input_model examples/demo/frozen.pb --input_shape [1,32,32,3] \
@@ -10,10 +10,10 @@ demo: $(VENV)/with-openvino
 		--output_dir build/demo --verify --verify_data examples/demo/recorded.npz
 
 test: $(VENV)/with-test
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --reach=offline
 
 test-frameworks: $(VENV)/with-test $(VENV)/with-test-frameworks
-	$(BIN)/pytest -q -n auto -m "not slow and not browser"
+	$(BIN)/pytest -q -n auto --reach=all -m "not slow and not browser"
 
 test-browser: $(VENV)/with-test
 	$(BIN)/pytest -q -m browser
@@ -44,6 +44,11 @@ fuzz: $(VENV)/with-fuzz
 	for parser in $$($(BIN)/python -c "from tests.fuzz.subjects import PARSERS; print(*PARSERS)"); do \
 		$(BIN)/python -m tests.fuzz.guided $$parser $(FUZZ_SECONDS) build/fuzz || exit; done
 	! ls build/fuzz/*/failures/* 2>/dev/null
+
+MUTANTS ?= 200
+SEED ?= 0
+mutants: $(VENV)/with-test $(VENV)/with-test-frameworks
+	$(BIN)/python -m tests.strength.score --count $(MUTANTS) --seed $(SEED)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
