@@ -67,6 +67,8 @@ def score(options):
         importlib.import_module(name)
     if not _BASELINE.exists():
         run_forked(lambda: pytest.main([*_ALL_TESTS, "--tb=no"], [Statements(_BASELINE)]), None)
+    if not _BASELINE.exists():
+        sys.exit("The tests did not run to their end without a mutant")
     tests = json.loads(_BASELINE.read_text(encoding="utf-8"))
     results = []
     output = options.folder / ("survivors.json" if options.survivors_of else f"seed-{options.seed}.json")

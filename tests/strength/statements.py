@@ -5,6 +5,8 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
+import pytest
+
 from tests.strength.instrumenting import HITS, ROOT, instrument, probe, probed
 from tests.strength.mutations import mutated_files
 
@@ -63,7 +65,9 @@ class Statements:
             for file, line in (key for key in HITS if isinstance(key, tuple)):
                 lines[file].append(line)
 
-    def pytest_sessionfinish(self):
+    def pytest_sessionfinish(self, exitstatus):
+        if exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+            return
         passed = [test for test in self._seconds if test not in self._failed]
         tests = {test: {"seconds": self._seconds[test], "lines": self._lines[test]} for test in passed}
         self._output.write_text(json.dumps(tests), encoding="utf-8")
