@@ -36,6 +36,7 @@ setup(
             "pytest-xdist",
             "openvino",
             "onnxruntime",
+            "opencv-python-headless",
             "pygraphviz>=2",
             "dask[distributed]",
             "playwright",

@@ -43,7 +43,12 @@ def linear(w: OnnxWriter, op: ops.Quantize | ops.Dequantize, x: Port, scale: Por
         return w.op("Mul", w.op("Cast", difference, to=scale.dtype), scale)
     axis = next((axis + x.rank for axis in _varying_axes(scale, zero)), None)
     shape = () if axis is None else x.type.with_shape([x.shape[axis]]).static_shape or ()
-    return w.op(f"{op.kind}Linear", x, _vector(w, scale, shape), _vector(w, zero, shape), axis=axis)
+    scales, zeros = _vector(w, scale, shape), _vector(w, zero, shape)
+    if x.constant and x.dtype == np.int8 and isinstance(zeros, np.ndarray):
+        # With session.x64quantprecision, ONNX Runtime makes int8 weights and their zero point unsigned, once for each
+        # node that reads the result, and fails on a name that it has met before.
+        return w.per_reader(lambda: w.op("DequantizeLinear", w.alias(x), scales, w.copy(zeros), axis=axis))
+    return w.op(f"{op.kind}Linear", x, scales, zeros, axis=axis)
 
 
 class ExpandQuantize(BackReplacementPattern):
@@ -73,3 +78,25 @@ class FakeQuantizeToPair(BackReplacementPattern):
             return formulas.fake_quantize(b, op, *m.root.inputs)
         steps = b.apply(ops.Quantize(), x if op.levels == 256 else b.minimum(x, high), *before)
         return b.apply(ops.Dequantize(), steps, *after)
+
+
+class KeepBothRoundings(BackReplacementPattern):
+    """Quantize(Dequantize(Quantize(x))) -> the same with a Clamp to the last one's range in front of it, or ONNX
+    Runtime rounds once, to levels that neither has."""
+
+    stage = "finish"
+    _first = p.op(ops.Quantize, p.any(), *p.consts("first_scale", "first_zero"), shared=True)
+    _real = p.op(ops.Dequantize, _first, ..., name="real", shared=True)
+    pattern = p.op(ops.Quantize, _real, *p.consts("scale", "zero"))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        first_scale, first_zero, scale, zero = (
+            b.known(port, "a quantization's parameter") for port in (m.first_scale, m.first_zero, m.scale, m.zero)
+        )
+        if max(first_scale.size, first_zero.size, scale.size, zero.size) > 1 or first_zero.dtype != zero.dtype:
+            return Skip("ONNX Runtime merges only pairs of one type, each with one scale")
+        if first_scale == scale and first_zero == zero:
+            return Skip("both have the same levels")
+        limits = np.iinfo(zero.dtype)
+        low, high = sorted((limit - zero.item()) * scale.item() for limit in (limits.min, limits.max))
+        return b.apply(m.root.op, b.clamp(m.real, low, high), m.scale, m.zero)

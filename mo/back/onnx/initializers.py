@@ -11,7 +11,7 @@ from mo.back.weights import WeightFile
 from mo.graph.graph import Graph
 from mo.graph.op import Constant
 from mo.graph.tensors import Tensor
-from mo.graph.types import DType
+from mo.graph.types import Array, DType
 
 # Shape inference reads no external data, so shapes, axes and the like stay in the model.
 _SMALLEST_EXTERNAL = 1024
@@ -38,8 +38,8 @@ class Initializers:
         self._data = data
         self._unique = unique
         self._names: dict[object, str] = {}
-        # The encoded initializers whose values lie in the data file.
-        self.external: list[bytes] = []
+        # The encoded initializers that are not streamed: copies, and those whose values lie in the data file.
+        self.encoded: list[bytes] = []
 
     def add(self, tensor: Tensor, hint: str, compress: bool) -> tuple[str, DType]:
         """The initializer's name and the type that it is stored in."""
@@ -48,7 +48,7 @@ class Initializers:
             stored = self._data.weights.store(tensor, compress=compress)
             if self._names.setdefault((stored, tensor.shape), name) == name:
                 place = {"location": self._data.name, "offset": stored.offset, "length": stored.length}
-                self.external.append(messages.external_initializer(name, stored.dtype, tensor.shape, **place))
+                self.encoded.append(messages.external_initializer(name, stored.dtype, tensor.shape, **place))
             return self._names[stored, tensor.shape], stored.dtype
 
         def header(dtype: DType) -> bytes:
@@ -56,3 +56,11 @@ class Initializers:
 
         stored = self._inline.store(tensor, compress=compress, header=header)
         return self._names.setdefault(stored, name), stored.dtype
+
+    def add_copy(self, values: Array, hint: str) -> str:
+        """The name of a small initializer that is stored even if an equal one is there."""
+        name = self._unique(hint)
+        self.encoded.append(
+            messages.initializer_start(name, values.dtype, values.shape, values.nbytes) + values.tobytes()
+        )
+        return name

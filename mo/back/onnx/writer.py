@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -31,6 +31,11 @@ class Value:
     """A tensor of the written model. It is named once the emitter that made it has returned."""
 
     name: str = ""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class _PerReader(Value):
+    make: Callable[[], Value]
 
 
 # None leaves an optional input out, and an array becomes a constant.
@@ -69,7 +74,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
         initializers = Initializers(stack.enter_context(WeightFile(file, graph, compress=options.fp16)), data, names)
         shared = _Shared(emitters, initializers, names, UniqueNames(), options.opset, options.fp16)
         encoded = OnnxWriter(graph, shared).main_graph(destination.stem)
-    file.writelines([*initializers.external, encoded])
+    file.writelines([*initializers.encoded, encoded])
     length = file.tell() - start
     file.seek(start - messages.LENGTH_BYTES)
     file.write(messages.padded_length(length))
@@ -90,7 +95,9 @@ class OnnxWriter:
         self._graph = graph
         self._shared = shared
         self._values: dict[Port, Value] = {}
+        self._per_reader: dict[Port, _PerReader] = {}
         self._constants: dict[object, Value] = {}
+        self._last_alias: dict[str, Value] = {}
         self._pending: list[_Call] = []
         self._nodes: list[bytes] = []
         self._pinned: dict[Port, str] = {}
@@ -124,6 +131,24 @@ class OnnxWriter:
     def indices(self, x: Value, dtype: npt.DTypeLike) -> Value:
         """An int64 result in the type that the core op has."""
         return x if np.dtype(dtype) == np.int64 else self.op("Cast", x, to=np.dtype(dtype))
+
+    def per_reader(self, make: Callable[[], Value]) -> Value:
+        """For an emitter to return: a result that no two nodes share, since `make` writes it anew for each."""
+        return _PerReader(make=make)
+
+    def copy(self, values: Array) -> Value:
+        """A small constant that nothing else reads."""
+        return Value(self._shared.initializers.add_copy(values, f"{self.node.name}/Const"))
+
+    def alias(self, constant: Port) -> Value:
+        """A constant under a name that no earlier call gave, without storing it twice."""
+        stored = self._value(constant)
+        last = self._last_alias.get(stored.name)
+        # Runtimes fold each Reshape into a constant of its own. They would drop an Identity, and merge equal
+        # Reshapes of one tensor, hence the chain.
+        alias = stored if last is None else self.op("Reshape", last, np.array(constant.shape, np.int64))
+        self._last_alias[stored.name] = alias
+        return alias
 
     def require_opset(self, opset: int, what: str) -> None:
         if self.opset < opset:
@@ -178,10 +203,16 @@ class OnnxWriter:
         self.node = node
         results = self.emit(node.op, *node.inputs)
         for port, result in zip(node.outputs, results if isinstance(results, list) else [results], strict=True):
+            if isinstance(result, _PerReader):
+                self._per_reader[port] = result
+                continue
             value = self._values[port] = self._value(result)
             if not value.name:
-                value.name = self._pinned.get(port) or self._shared.tensor_names((*port.names, node.name)[0])
+                value.name = self._pinned.get(port) or self._new_name(port)
         self._flush()
+
+    def _new_name(self, port: Port) -> str:
+        return self._shared.tensor_names((*port.names, port.node.name)[0])
 
     def _flush(self) -> None:
         for call in self._pending:
@@ -202,6 +233,10 @@ class OnnxWriter:
             key = source.dtype, source.shape, source.tobytes()
             return self._constant(key, ArrayTensor(source), f"{self.node.name}/Const", compress=False)
         port = source.port if isinstance(source, Weights) else source
+        if port in self._per_reader:
+            value = self._per_reader[port].make()
+            value.name = self._new_name(port)
+            return value
         if not isinstance(port.op, Constant):
             return self._values[port]
         may_shrink = isinstance(source, Weights) and not port.op.precise and self.node not in self._exact

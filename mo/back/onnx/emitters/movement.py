@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from mo import ops
 from mo.back.onnx.writer import Input, OnnxWriter, Value, ints
 from mo.back.targets import emitter
@@ -24,21 +22,6 @@ def range_(w: OnnxWriter, op: ops.Range, *bounds: Port) -> Value:
 @emitter("onnx", ops.Broadcast, ops.Tile)
 def repeat(w: OnnxWriter, op: ops.Broadcast | ops.Tile, x: Port, sizes: Port) -> Value:
     return w.op("Tile" if isinstance(op, ops.Tile) else "Expand", x, w.typed(sizes))
-
-
-@emitter("onnx", ops.Reshape)
-def reshape(w: OnnxWriter, op: ops.Reshape, x: Port, shape: Port) -> Value:
-    entries = shape.type.known
-    if op.special_zero and entries is not None and 0 in entries and -1 in entries:
-        # If a copied size is 0 when the model runs, ONNX cannot work the -1 out.
-        if isinstance(size := w.node.output.shape[entries.tolist().index(-1)], int) and size:
-            return w.op("Reshape", x, np.where(entries == -1, size, entries).astype(np.int64))
-        if entries.tolist() == [0, -1]:
-            return w.op("Flatten", x)
-    if not op.special_zero and entries is not None and 0 in entries:
-        w.require_opset(14, "a Reshape to an empty tensor")
-    literal = not op.special_zero and w.opset >= 14 and (entries is None or 0 in entries)
-    return w.op("Reshape", x, w.typed(shape), allowzero=1 if literal else None)
 
 
 @emitter("onnx", ops.Squeeze, ops.Unsqueeze)
