@@ -1,0 +1,109 @@
+"""Every released pass id is accepted wherever flags and plugins name passes."""
+
+import pytest
+
+import mo
+import mo.plugin
+from mo.rewrite.passes import STAGES
+from mo.rewrite.registry import Registry
+from mo.testing import load_passes
+from tests.command import noise, onnx_model
+from tests.released.recorded import RELEASED
+from tests.support import assert_close, run
+
+PASSES = RELEASED["passes"]
+RELATIONS = ["run_after", "run_before", "disables", "replaces"]
+TARGETS = ["ir", "onnx", "seedot"]
+X = noise(1, 4)
+
+
+def convert(target, **options):
+    """Converts a model that needs no pass, and checks its numbers."""
+    source = onnx_model("(float[1, 4] x) => (float[1, 4] y) { y = Relu(x) }")
+    model = mo.convert_model(source, target=target, **options)
+    assert [item.name for item in model.outputs] == ["y"]
+    if target != "seedot":
+        assert_close(run(model, [X]), [X.clip(0)])
+    return model
+
+
+def plugin_naming_all(folder, relation):
+    """A file with a pass for each released one and each of its stages, there and for the same format or target."""
+    lines = ["import mo.plugin"]
+    for id, released in PASSES.items():
+        for stage in released["stages"]:
+            lines += [
+                f"class {id}_in_{stage}(mo.plugin.{released['phase'].title()}ReplacementPattern):",
+                f"    stage = {stage!r}",
+                f"    {'format' if released['phase'] == 'front' else 'target'} = {released['scope']!r}",
+                f"    {relation} = {id if relation == 'replaces' else (id,)!r}",
+                "    def run(self, graph): pass",
+            ]
+    path = folder / "naming.py"
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def running_orders(registry, **options):
+    """The ids of each stage, by (phase, stage), with the passes that are off by default switched on."""
+    bases = {phase: getattr(mo.plugin, f"{phase.title()}ReplacementPattern") for phase in STAGES}
+    return {
+        (phase, stage): [item.id for item in registry.schedule(bases[phase], stage, registry.passes, **options)]
+        for phase, stages in STAGES.items()
+        for stage in stages
+    }
+
+
+def test_load_passes_knows_each():
+    known = load_passes()
+    released = {id: (item["phase"], item["enabled"]) for id, item in PASSES.items()}
+    assert {id: (known[id].phase, known[id].enabled) for id in PASSES if id in known} == released
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_disable_passes_takes_each(target):
+    convert(target, disable_passes=list(PASSES))
+
+
+def test_disabled_passes_do_not_run():
+    registry = Registry()
+    running = {id for order in running_orders(registry, disabled=PASSES).values() for id in order}
+    assert running.isdisjoint(map(registry.current, PASSES))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_explain_pass_takes_each(target):
+    registry = Registry()
+    explained = {line.split()[0] for line in convert(target, explain_pass=list(PASSES)).explanations}
+    assert [id for id in PASSES if explained.isdisjoint({id, registry.current(id)})] == []
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("relation", RELATIONS)
+def test_plugin_that_names_each_converts(relation, target, tmp_path):
+    convert(target, extensions=[plugin_naming_all(tmp_path, relation)])
+
+
+@pytest.mark.parametrize("relation", ["run_after", "run_before"])
+def test_plugin_in_the_released_stage_runs_on_the_side_that_it_asks_for(relation, tmp_path):
+    plugin, seen = plugin_naming_all(tmp_path, relation), set()
+    # Some formats and targets leave passes out, so no one order holds them all.
+    for format, target in [("onnx", "ir"), *((None, target) for target in TARGETS)]:
+        registry = Registry([plugin], format, target)
+        timeline = [id for order in running_orders(registry).values() for id in order]
+        if relation == "run_after":
+            timeline.reverse()
+        for id, released in PASSES.items():
+            places = [at for at, other in enumerate(timeline) if other == registry.current(id)]
+            if places:
+                assert all(timeline.index(f"{id}_in_{stage}") < max(places) for stage in released["stages"]), id
+                seen.add(id)
+    assert seen == PASSES.keys()
+
+
+@pytest.mark.parametrize("relation", ["disables", "replaces"])
+def test_plugin_takes_each_out(relation, tmp_path):
+    registry = Registry([plugin_naming_all(tmp_path, relation)])
+    running = {id for order in running_orders(registry).values() for id in order}
+    assert running.isdisjoint(map(registry.current, PASSES))
+    assert running >= {f"{id}_in_{stage}" for id, released in PASSES.items() for stage in released["stages"]}
