@@ -145,6 +145,23 @@ def test_a_single_step_and_the_last_of_the_stacked_cell_states(b):
     assert "Loop" not in op_types(check_rewrite(b.graph, "LoopToRecurrent"))
 
 
+def test_weights_that_the_body_computes_move_in_front_of_the_layer(b):
+    w = b.parameter("w", (3, SIZE))
+
+    def step(b, x, hidden, cell):
+        return tanh(b, b.matmul(x, b.relu(w) * 2) + b.matmul(hidden, b.random(SIZE, SIZE))), cell
+
+    assert "Loop" not in op_types(check_rewrite(stepping(b, step), "LoopToRecurrent"))
+
+
+def test_a_reset_gate_that_scales_no_state_keeps_the_loop(b):
+    def step(b, x, hidden, cell):
+        reset, update = (sigmoid(b, gate) for gate in gates(b, x, hidden, 2))
+        return update * hidden + (1 - update) * tanh(b, gates(b, x, reset * cell, 1)[0]), cell
+
+    check_unchanged(stepping(b, step), "LoopToRecurrent")
+
+
 def filling(b, *, rows=STEPS, place=lambda iteration: iteration, reads_buffer=False):
     def body(iteration, states):
         (buffer, total), at = states, place(iteration)

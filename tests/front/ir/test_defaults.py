@@ -70,6 +70,20 @@ def layers(n):
     yield "DetectionOutput-8", [n.x(1, 36), n.given(n.rng.uniform(0, 1, (1, 27))), priors], detection, required
 
 
+@pytest.mark.parametrize("is_linear", [False, True])
+def test_a_cell_without_a_bias_has_zeros(is_linear, tmp_path):
+    net = Net()
+    operands = net.x(3, 3), net.x(3, 4), net.random(12, 3), net.random(12, 4), np.zeros(12 + 4 * is_linear)
+    path = net.save(tmp_path, op("GRUCell-3", *operands, hidden_size=4, linear_before_reset=is_linear))
+    want = run_openvino(path, net.feed)
+    tree = ElementTree.parse(path)
+    cell, edges = tree.find(".//layer[@type='GRUCell']"), tree.find("edges")
+    cell.find("input").remove(cell.find("input/port[@id='4']"))
+    edges.remove(edges.find(f"edge[@to-layer='{cell.get('id')}'][@to-port='4']"))
+    tree.write(path)
+    assert_close(run(mo.convert_model(path, compress_to_fp16=False), net.feed), want)
+
+
 @pytest.mark.parametrize("target", ["ir", "onnx"])
 def test_attributes_that_are_left_out(target, tmp_path):
     net, nodes, omitted = Net(), [], {}

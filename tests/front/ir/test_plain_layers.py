@@ -17,6 +17,7 @@ def functions(n):
     yield from (op(name, small) for name in "Acos-1 Asin-1 Atanh-4 Tan-1".split())
     yield from (op(name, x) for name in "Asinh-4 Atan-1 Ceiling-1 Cosh-1 Sinh-1 Relu-1 Identity-16".split())
     yield from (op(name, n.given([1.0, 1.5, 7])) for name in "Acosh-4 Log-1 Sqrt-1".split())
+    yield op("Clamp-1", x, min=-0.5, max=0.2)
     yield op("Elu-1", x, alpha=0.3)
     yield op("Gelu-7", x, approximation_mode="tanh")
     yield op("Swish-4", x, 0.7)
@@ -98,6 +99,11 @@ def products(n):
     yield op("ScaledDotProductAttention-13", n.x(1, 3, 4), n.x(1, 5, 4), n.x(1, 5, 2), causal=False)
 
 
+def signals(n):
+    signal = n.x(2, 6, 2)
+    yield from (op("DFT-7", signal, [1], n.given([length])) for length in (-1, 4))
+
+
 def recurrence(n):
     x, lengths = n.x(2, 5, 3), n.given(i32([5, 3]))
     h, c = n.x(2, 1, 4), n.x(2, 1, 4)
@@ -144,7 +150,20 @@ def detections(n):
 
 @pytest.mark.parametrize(
     "family",
-    [functions, logic, bits, rearranging, picking, windows, products, recurrence, regions, suppression, detections],
+    [
+        functions,
+        logic,
+        bits,
+        rearranging,
+        picking,
+        windows,
+        products,
+        signals,
+        recurrence,
+        regions,
+        suppression,
+        detections,
+    ],
 )
 def test_layers_match_openvino(family, tmp_path):
     net = Net()

@@ -109,3 +109,9 @@ def test_the_same_convention_pads_at_the_end(results):
     line = INPUTS["line"][0, 0]
     got = results("Pooling", "line", kernel=(3,), stride=(2,), pooling_convention="same")
     assert_close(got, [[[[line[start : start + 3].max() for start in range(0, len(line), 2)]]]], 0)
+
+
+def test_group_norm_of_mxnet_2_has_a_scale_for_each_channel(results):
+    x, v = INPUTS["x"], INPUTS["v"][:, None, None]
+    standard = (x - x.mean((1, 2, 3), keepdims=True)) / np.sqrt(x.var((1, 2, 3), keepdims=True) + 0.5)
+    assert_close(results("GroupNorm", "x v v", eps=0.5), [standard * v + v])

@@ -1,6 +1,7 @@
 """Attributes and forms that ONNX's own cases leave out or barely show, against ONNX Runtime."""
 
 import numpy as np
+import onnx
 import pytest
 
 import mo
@@ -14,6 +15,7 @@ WEIGHTS = {
     "regions": np.float32([[0, 1, 0, 9, 6], [1, 2.4, 3, 7, 9]]), "boxes": np.float32([[1, 0, 4, 3], [0.5, 1, 5, 4]]),
     "samples": [1, 0], "grow": np.float32([1, 1, 2, 1.5]), "nothing": np.float32([]), "widths": [1, 2], "inner": [-2],
     "picks": np.int64([[[[3, 0], [1, -1]]]]), "line": [2, 4, 30], "image": [2, 4, 5, 6],
+    "cells": normal(4, 5, 6), "spreads": normal(4, 5, 6) ** 2, "minus": -1, "line4": [4, 2, 6, 5],
 }  # fmt: skip
 BODIES = [
     (17, "y = LeakyRelu(x)"),
@@ -53,6 +55,9 @@ BODIES = [
     (17, 'y = ConvTranspose<strides = [1, 2], dilations = [3, 1], auto_pad = "SAME_LOWER">(x, w)'),
     (17, "p, at = MaxPool<kernel_shape = [3, 2], strides = [2, 2]>(x) "
      "y = MaxUnpool<kernel_shape = [3, 2], strides = [2, 2]>(p, at, image)"),
+    (7, "y = BatchNormalization<spatial = 0, epsilon = 0.2>(x, cells, cells, cells, spreads)"),
+    (17, "s = Shape(x) m = Equal(s, minus) t = Where(m, line4, s) y = Reshape(x, t)"),
+    (17, "s = Shape(x) m = Equal(s, image) t = Where(m, line4, s) y = Reshape(x, t)"),
     (18, "y = LpPool<kernel_shape = [2, 2], p = 1>(x)"),
 ]  # fmt: skip
 
@@ -137,6 +142,46 @@ def test_integers(body):
         assert_close(run(mo.convert_model(model), [x]), [np.where(x < 0, x * -3, x)], 0)
     else:
         check(model, [np.arange(-4, 5, dtype=np.int32)], tolerance=0)
+
+
+@pytest.mark.parametrize("mode", ["linear", "nearest"])
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize("aligned", [0, 1])
+def test_samples_of_a_volume_far_outside_it(mode, padding, aligned):
+    attributes = f'mode = "{mode}", padding_mode = "{padding}", align_corners = {aligned}'
+    ends = "(float[1, 2, 3, 4, 5] x, float[1, 2, 3, 4, 3] grid) => (float[1, 2, 2, 3, 4] y)"
+    check(parsed(f"{ends} {{ y = GridSample<{attributes}>(x, grid) }}", 20))
+
+
+def test_a_scale_for_each_row_of_a_product():
+    ends = "(uint8[2, 3] x) => (int32[2, 2] y)"
+    weights = {"w": np.uint8([[1, 200], [3, 4], [50, 6]]), "zero": np.uint8(7), "centres": np.uint8([[2, 90]])}
+    model = parsed(f"{ends} {{ y = MatMulInteger(x, w, zero, centres) }}", **weights)
+    x = np.uint8([[1, 2, 3], [250, 5, 6]])
+    want = (x.astype(int) - 7) @ (weights["w"].astype(int) - weights["centres"])
+    assert_close(run(mo.convert_model(model, target="onnx"), [x]), [want], 0)
+
+
+def test_weights_of_8_bit_floats():
+    model = parsed("(float[3] x) => (float[3] y) { r = DequantizeLinear(q, small) y = Mul(x, r) }", 19, **WEIGHTS)
+    model.graph.initializer.append(onnx.helper.make_tensor("q", onnx.TensorProto.FLOAT8E4M3FN, [3], [0.5, -3, 448]))
+    check(model)
+
+
+def test_the_largest_trip_count_sets_no_limit():
+    graph = """(float[3] x) => (float[3] y) {
+        y = Loop(most, yes, x) <body = step (int64 i, bool go, float[3] v) => (bool on, float[3] u) {
+            on = Less(i, three) u = Add(v, v) }> }"""
+    check(parsed(graph, most=2**63 - 1, yes=True, three=3))
+
+
+def test_an_if_that_only_the_shapes_settle_gets_a_warning():
+    graph = """(float[2, 3] x) => (float[3] y) { n = Size(x) is_row = Equal(n, three) y = If(is_row) <
+        then_branch = a () => (float[3] p) { p = Reshape(x, row) },
+        else_branch = b () => (float[3] q) { q = Gather(x, first) }> }"""
+    model = mo.convert_model(parsed(graph, three=3, row=[3], first=0))
+    assert "the input shapes settle this If" in model.warnings[0]
+    assert_close(run(model, [normal(2, 3)]), [normal(2, 3)[0]])
 
 
 @pytest.mark.parametrize("attributes", ["", "<detect_negative = 0>", "<detect_negative = 0, detect_positive = 0>"])

@@ -121,6 +121,48 @@ def test_fourier_transforms(tf):
     agree(tf, results, normal(2, 4, 8))
 
 
+def test_complex_constants_casts_and_parts_that_broadcast(tf):
+    def results(x):
+        z = tf.complex(x, x[0]) * tf.constant([1 + 2j, -1j, 3], tf.complex64) + tf.cast(x * 2, tf.complex64)
+        return tf.math.real(z), tf.math.imag(z), tf.cast(z, tf.float32)
+
+    agree(tf, results, X)
+
+
+def test_one_number_picks_the_part_for_a_whole_tensor(tf):
+    agree(tf, lambda x, part: tf.dynamic_partition(x, part, 2), X, I32(1))
+
+
+def test_the_spatial_sizes_alone_shape_a_transposed_convolution(tf):
+    window = {"filter": normal(3, 2, 3, 2), "strides": [1, 2, 2, 1], "padding": "SAME"}
+    agree(tf, lambda x: [tf.raw_ops.Conv2DBackpropInput(input_sizes=[9, 12], out_backprop=x, **window)], IMAGE)
+
+
+@pytest.mark.parametrize("bounds", [(0, 4, 1), (1, 5, 1), (0, 8, 2)])
+def test_only_a_range_from_zero_takes_a_list_whole(tf, bounds):
+    def results(x, stop):
+        items = tf.raw_ops.TensorListFromTensor(tensor=tf.concat([x, -x], 0), element_shape=[3])
+        rows = {"element_shape": [3], "element_dtype": tf.float32}
+        indices = tf.range(bounds[0], stop, bounds[2])
+        yield tf.raw_ops.TensorListGather(input_handle=items, indices=indices, **rows)
+        yield tf.raw_ops.TensorListGather(input_handle=items, indices=indices[::-1], **rows)
+        scattered = tf.raw_ops.TensorListScatter(tensor=x, indices=indices, element_shape=[3])
+        yield tf.raw_ops.TensorListGetItem(input_handle=scattered, index=2, **rows)
+
+    agree(tf, results, X, I32(bounds[1]))
+
+
+@pytest.mark.parametrize("rows", [0, 2])
+def test_a_tensor_as_a_condition_is_true_unless_it_is_empty(tf, rows):
+    def results(x):
+        then, otherwise = (tf.function(lambda x, k=k: x * k).get_concrete_function(x) for k in (2.0, 3.0))
+        return tf.raw_ops.StatelessIf(
+            cond=x[:rows] * 0, input=[x], Tout=[tf.float32], then_branch=then, else_branch=otherwise
+        )
+
+    agree(tf, results, X)
+
+
 def test_lists(tf):
     raw, kind, row = tf.raw_ops, {"element_dtype": tf.float32}, {"element_shape": [3]}
 

@@ -78,6 +78,15 @@ def test_a_transposed_convolution_of_a_volume(lite, padding):
     lite.agree()
 
 
+def test_real_numbers_cast_to_complex_ones(lite):
+    number = lite.tensor([], np.complex64)
+    lite.op("CAST", [lite.input(lite.normal(2, 3))], results=[number])
+    lite.graph.outputs.clear()
+    for name in ("REAL", "IMAG", "CAST"):
+        lite.op(name, [number])
+    lite.agree()
+
+
 def test_a_spectrum(lite):
     spectrum = lite.tensor([], np.complex64)
     lite.op("RFFT2D", [lite.input(lite.normal(2, 4, 6)), [4, 8]], results=[spectrum])

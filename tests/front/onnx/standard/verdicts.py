@@ -76,17 +76,25 @@ def _convert(case, target, **options):
     return _Written(case, {name: file.getvalue() for name, file in destination.files.items()}, feed)
 
 
+def _computation(item):
+    """Equal for two cases that differ only in their names, as an op and its function body often do once converted."""
+    text = re.sub(rb' names?="[^"]*"', b"", item.files["model.xml"])
+    return text, item.files["model.bin"], *((x.shape, x.tobytes()) for x in item.feed)
+
+
 def _passed_together(written):
     """OpenVINO takes 20 ms to compile even one layer, so the cases first run side by side in one model."""
+    distinct = {_computation(item): item for item in written}
     try:
-        models = [_core.read_model(item.files["model.xml"], item.files["model.bin"]) for item in written]
+        models = [_core.read_model(item.files["model.xml"], item.files["model.bin"]) for item in distinct.values()]
         results = [result for model in models for result in model.get_results()]
         parameters = [parameter for model in models for parameter in model.get_parameters()]
-        outputs = iter(run_openvino(ov.Model(results, parameters), [x for item in written for x in item.feed]))
+        feed = [x for item in distinct.values() for x in item.feed]
+        outputs = iter(run_openvino(ov.Model(results, parameters), feed))
     except RuntimeError:
         return set()
-    shares = [[next(outputs) for _ in model.outputs] for model in models]
-    return {item.case.name for item, got in zip(written, shares, strict=True) if not _difference(got, item.case)}
+    shares = {key: [next(outputs) for _ in model.outputs] for key, model in zip(distinct, models, strict=True)}
+    return {item.case.name for item in written if not _difference(shares[_computation(item)], item.case)}
 
 
 def _run_alone(item):
