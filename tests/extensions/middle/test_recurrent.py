@@ -120,3 +120,14 @@ def test_weights_are_transposed_before_anything_else_is_repacked(b):
     check_unchanged(
         b.graph, "ReorderRecurrentGates", "SumRecurrentBiases", "ZeroRecurrentStates", "RecurrentToSequence"
     )
+
+
+@pytest.mark.parametrize(
+    ("parts", "options"),
+    [("hidden", {}), ("bias", {}), ("bias recurrent_bias hidden", {}), ("bias hidden", {"direction": "bidirectional"})],
+)
+@pytest.mark.parametrize(("activation", "rule"), [("tanh", "RecurrentToSequence"), ("elu", "RecurrentToLoop")])
+def test_each_missing_step_of_the_repacking_keeps_a_layer(b, parts, options, activation, rule):
+    activations = [activation, "relu"] if options else [activation]
+    layer(b, "rnn", parts, activations=activations, **options)
+    check_unchanged(b.graph, rule)

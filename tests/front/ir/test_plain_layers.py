@@ -74,6 +74,7 @@ def picking(n):
     yield op("EmbeddingBagOffsets-15", x, n.given([0, 2, 1]), [0, 2, 2], -1, reduction="sum")
     yield op("SearchSorted-15", [0.0, 1, 1, 2], n.given([1.0, 1.5]), right_mode=False)
     yield op("Unique-10", n.given([[2.0, 1, 2], [0, 3, 0]]), 1, sorted=True)
+    yield op("TopK-11", x, n.given(2), axis=1, mode="min", sort="value")
     yield op("TopK-11", x, 3, axis=0, mode="max", sort="value")
     yield from (op(name, x, [0], keep_dims=True) for name in ("ReduceSum-1", "ReduceProd-1", "ReduceL2-4"))
     yield op("CumSum-3", x, 0)
@@ -181,8 +182,24 @@ def test_other_spellings(name, other, tmp_path):
     assert_close(run(mo.convert_model(path, compress_to_fp16=False), net.feed), run_openvino(path, net.feed))
 
 
+def test_a_cast_to_bfloat16_gets_a_warning(tmp_path):
+    net = Net()
+    narrow = op("Convert-1", net.x(3), destination_type="bf16")
+    model = mo.convert_model(net.save(tmp_path, op("Convert-1", narrow, destination_type="f32")))
+    assert "bfloat16" in model.warnings[0]
+    assert_close(run(model, net.feed), net.feed, 0)
+
+
 def test_random_numbers_are_openvino_s_own_sequence(tmp_path):
     net = Net()
     noise = op("RandomUniform-8", net.given([4, 5]), -2.0, 3.0, output_type="f32", global_seed=7, op_seed=11)
     path = net.save(tmp_path, noise)
     assert_close(run(mo.convert_model(path), net.feed), run_openvino(path, net.feed))
+
+
+def test_casts_that_are_no_dequantization(tmp_path):
+    """Wide integers that are fed, and integers that are computed, keep their arithmetic."""
+    net = Net()
+    wide, computed = net.given(i32([70000, -3])), op("Abs-1", net.given(np.int8([-5, 9])))
+    floats = [op("Convert-1", x, destination_type="f32") for x in (wide, computed)]
+    net.check(tmp_path, *(op("Multiply-1", op("Subtract-1", x, net.x(2)), 0.5) for x in floats))

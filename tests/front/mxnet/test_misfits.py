@@ -17,6 +17,8 @@ INPUTS = {
 }  # fmt: skip
 INPUTS = {name: np.float32(value) for name, value in INPUTS.items()}
 
+RNN = {"mode": "lstm", "state_size": 1, "num_layers": 1}
+
 
 @pytest.fixture
 def results(tmp_path):
@@ -59,6 +61,9 @@ def test_ops_from_before_the_contrib_prefix(results, op, inputs, attributes):
     ("op", "inputs", "attributes", "message"),
     [
         ("LeakyReLU", "x", {"act_type": "prelu"}, "lacks its slopes"),
+        ("SequenceLast", "x", {"use_sequence_length": True}, "there are no lengths"),
+        ("RNN", "scores v", RNN, "0 input.s. after the parameters"),
+        ("RNN", "scores v v v", RNN | {"lstm_state_clip_min": -1, "lstm_state_clip_max": 2}, "must be symmetric"),
         ("Dropout", "x", {"mode": "always"}, "random at inference"),
         ("softmax", "x", {"use_length": True}, "there are no lengths"),
         ("Reshape", "x", {}, "it has no shape"),

@@ -6,7 +6,7 @@ import pytest
 
 import mo
 from tests.front.onnx.models import check, normal, parsed
-from tests.support import assert_close, run
+from tests.support import assert_close, layer_types, run
 
 IMAGE = "(float[2, 4, 5, 6] x) => (float[A, B, C, D] y)"
 WEIGHTS = {
@@ -151,6 +151,17 @@ def test_samples_of_a_volume_far_outside_it(mode, padding, aligned):
     attributes = f'mode = "{mode}", padding_mode = "{padding}", align_corners = {aligned}'
     ends = "(float[1, 2, 3, 4, 5] x, float[1, 2, 3, 4, 3] grid) => (float[1, 2, 2, 3, 4] y)"
     check(parsed(f"{ends} {{ y = GridSample<{attributes}>(x, grid) }}", 20))
+
+
+def test_hard_sigmoid_with_a_slope_of_a_sixth_is_one_layer():
+    assert layer_types(check(parsed(f"{IMAGE} {{ y = HardSigmoid<alpha = 0.16666667>(x) }}"))) == ["HSigmoid"]
+
+
+def test_sizes_are_never_minus_one_but_may_be_anything_else():
+    body = "s = Shape(x) never = Equal(s, minus) maybe = Equal(s, two) data = Equal(v, minus)"
+    graph = f"(float[N, M] x, int64[2] v) => (bool[2] never, bool[2] maybe, bool[2] data) {{ {body} }}"
+    model = check(parsed(graph, minus=-1, two=2), [normal(2, 3), np.int64([-1, 1])], [normal(3, 2), np.int64([0, -1])])
+    assert layer_types(model).count("Equal") == 2
 
 
 def test_a_scale_for_each_row_of_a_product():
