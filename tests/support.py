@@ -30,16 +30,24 @@ def load_runtime():
     _core.get_versions("CPU")
 
 
+def compiled(model):
+    """`model` is a path or an ov.Model. Gives a function from a list of inputs, or a dict by name, to a list."""
+    runner = _core.compile_model(model, "CPU", _EXACT)
+
+    def run(inputs):
+        feed = inputs if isinstance(inputs, dict) else dict(enumerate(inputs))
+        results = runner({key: np.array(value, order="C") for key, value in feed.items()})
+        return [results[output] for output in runner.outputs]
+
+    return run
+
+
 def run_openvino(model, inputs):
-    """`model` is a path or an ov.Model, and `inputs` a list, or a dict by name. Gives a list."""
-    compiled = _core.compile_model(model, "CPU", _EXACT)
-    feed = inputs if isinstance(inputs, dict) else dict(enumerate(inputs))
-    results = compiled({key: np.array(value, order="C") for key, value in feed.items()})
-    return [results[output] for output in compiled.outputs]
+    return compiled(model)(inputs)
 
 
 def run_onnxruntime(model, inputs):
-    """`model` is a path or bytes, which must also pass ONNX's checker. `inputs` is as for `run_openvino`."""
+    """`model` is a path or bytes, which must also pass ONNX's checker. `inputs` is as for `compiled`."""
     model = model if isinstance(model, bytes) else str(model)
     onnx.checker.check_model(model, full_check=True)
     settings = ort.SessionOptions()
@@ -83,9 +91,14 @@ def run_graph(graph, inputs, **options):
 
 
 def run_files(files, inputs):
+    return run_each(files, [inputs])[0]
+
+
+def run_each(files, feeds):
+    """An IR is compiled once, so that what one run leaves behind meets the next."""
     if "model.onnx" in files:
-        return run_onnxruntime(files["model.onnx"], inputs)
-    return run_openvino(_core.read_model(files["model.xml"], files["model.bin"]), inputs)
+        return [run_onnxruntime(files["model.onnx"], inputs) for inputs in feeds]
+    return list(map(compiled(_core.read_model(files["model.xml"], files["model.bin"])), feeds))
 
 
 def run_reshaped(files, inputs):

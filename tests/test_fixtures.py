@@ -37,7 +37,11 @@ def test_fixture_gives_the_recorded_outputs(folder, target, tmp_path, monkeypatc
     case, inputs, outputs = load_case(folder)
     monkeypatch.chdir(folder)
     where = ["--output_dir", str(tmp_path), "--model_name", "m"]
-    assert main([*case["args"], *where, "--target", target, "--compress_to_fp16=False"]) == 0
+    fp16 = target == "ir" and case.get("fp16", False)
+    status = main([*case["args"], *where, "--target", target, f"--compress_to_fp16={fp16}"])
+    assert status == (1 if target in case.get("refused", ()) else 0)
+    if status:
+        return
     path, run = (tmp_path / "m.xml", run_openvino) if target == "ir" else (tmp_path / "m.onnx", run_onnxruntime)
     input_names, output_names = names_of(path)
     feed = {position(name, input_names): x for name, x in zip(case["inputs"], inputs, strict=True)}
@@ -47,4 +51,4 @@ def test_fixture_gives_the_recorded_outputs(folder, target, tmp_path, monkeypatc
         if case.get("compare") == "rows":
             assert_same_detections(got, want, case["tol"])
         else:
-            assert_close([got], [want], case["tol"])
+            assert_close([got], [want], max(case["tol"], 1e-2) if fp16 else case["tol"])

@@ -1,28 +1,64 @@
-"""The whole pipeline keeps the numbers of random graphs, on both runtimes. --rounds 60 tries 5,400 graphs."""
+"""The whole pipeline keeps the numbers of random graphs, on both runtimes. docs/testing.md tells of longer runs."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
 import pytest
 
-from mo.graph.text import format_graph
-from tests.random_graphs import RandomGraph
-from tests.support import assert_close, run_files, written
+from mo import ops
+from mo.back import half
+from mo.graph.op import Op
+from mo.testing import load_passes, op_types
+from tests.ops.drawing import GENERATORS
+from tests.random_graphs.cases import Case
+from tests.random_graphs.shrinking import shrunk
 
-_BATCHES, _BATCH_SIZE = 6, 15
-
-
-def check(seed, target):
-    d = RandomGraph(seed)
-    before = format_graph(d.graph)
-    try:
-        files = written(d.graph, target)
-        for feed, want in zip(d.feeds, d.wanted, strict=True):
-            assert_close(run_files(files, feed), want, 2e-4)
-    except Exception as error:
-        error.add_note(f"seed {seed}:\n{before}\n\nbecame\n\n{format_graph(d.graph)}")
-        raise
+_SEEDS = 100
+RUNS = [("onnx", "ALL"), ("ir", "ALL"), ("ir", "AVX2"), ("ir", "SSE41")]
 
 
-@pytest.mark.parametrize("target", ["ir", "onnx"])
-@pytest.mark.parametrize("batch", range(_BATCHES))
-def test_numbers_survive_the_pipeline(batch, target, rounds):
-    for seed in range(batch, _BATCHES * _BATCH_SIZE * rounds, _BATCHES):
-        check(seed, target)
+@pytest.mark.parametrize(("target", "isa"), RUNS)
+def test_numbers_survive_the_pipeline(target, isa, rounds):
+    count = _SEEDS * rounds
+    command = [sys.executable, "-m", "tests.random_graphs", target, str(count * RUNS.index((target, isa))), str(count)]
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa}
+    done = subprocess.run(command, env=environment, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert done.stdout.endswith(f"{count} right, 0 refused, 0 failed\n"), done.stdout + done.stderr
+
+
+def test_every_core_op_that_numpy_evaluates_has_a_generator():
+    kinds = {item for item in vars(ops).values() if isinstance(item, type) and issubclass(item, Op)}
+    evaluable = {kind for kind in kinds if kind.evaluate is not Op.evaluate}
+    bases = {base for kind in kinds for base in kind.__mro__[1:]}
+    # The passes make the sequence ops from Recurrent.
+    built = {ops.Constant, ops.RNNSequence, ops.GRUSequence, ops.LSTMSequence}
+    assert evaluable - bases - built - set(GENERATORS) == set()
+
+
+def case_of(b, y, **options):
+    b.output(y, "y")
+    feed = [b.rng.uniform(1, 2, port.shape).astype(port.dtype) for port in b.graph.inputs]
+    return Case(b.graph, [feed], {"target": "ir", "compress_to_fp16": False} | options)
+
+
+def test_a_faulty_pass_is_named_and_its_case_is_shrunk(b, monkeypatch):
+    monkeypatch.setattr(load_passes()["SubtractToAdd"], "rewrite", lambda self, b, m: m.x + m.c)
+    x = b.matmul(b.apply(ops.Tanh(), b.parameter("x", (2, 3))), b.random(3, 3))
+    case = case_of(b, b.softmax(b.relu(x) - b.random(3), 1))
+    failure = case.check()
+    assert (failure.culprit, failure.symptom.split()[0]) == ("a pass", "SubtractToAdd")
+    assert op_types(shrunk(case, failure, Case.check)[0].graph) == ["Subtract"]
+
+
+def test_fp16_is_blamed(b, monkeypatch):
+    monkeypatch.setattr(half.Damage, "is_harmful", False)
+    case = case_of(b, b.matmul(b.parameter("x", (2, 8)), b.random(8, 8) * 1e-7), compress_to_fp16=True)
+    assert case.check().culprit == "FP16"
+
+
+def test_the_runtime_is_blamed(b):
+    y = b.apply(ops.Log(), b.apply(ops.SoftPlus(), b.parameter("x", (9,)) * np.float32(-10)))
+    assert case_of(b, y, disable_passes=("SoftPlusTail",)).check().culprit == "the runtime"

@@ -82,7 +82,7 @@ def _line_peaks(block: Array) -> list[Array]:
     for axis in range(block.ndim):
         lines = np.moveaxis(block, axis, 0)
         # The first element clears nearly every line.
-        peaks = np.abs(lines[(slice(None), *[0] * (block.ndim - 1))])
+        peaks = np.abs(lines.T[(0,) * (block.ndim - 1)])
         if (doubtful := np.flatnonzero(peaks < _FAINT)).size:
             peaks[doubtful] = np.abs(lines[doubtful]).reshape(doubtful.size, -1).max(1)
         found.append(peaks)

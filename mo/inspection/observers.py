@@ -39,16 +39,20 @@ class Explanations(Observer):
     def __init__(self, ids: Collection[str]) -> None:
         self._outcomes: dict[str, dict[str, str]] = {id: {} for id in ids}
 
+    def _asked(self, rule: Pass) -> list[dict[str, str]]:
+        return [self._outcomes[id] for id in (rule.id, *rule.retires) if id in self._outcomes]
+
     def wants_reasons(self, rule: Pass) -> bool:
-        return rule.id in self._outcomes
+        return bool(self._asked(rule))
 
     def declined(self, rule: Pass, node: str, reason: str) -> None:
-        if self.wants_reasons(rule) and not self._outcomes[rule.id].get(node, "").startswith("rewrote"):
-            self._outcomes[rule.id][node] = f"declined '{node}': {reason}"
+        for outcomes in self._asked(rule):
+            if not outcomes.get(node, "").startswith("rewrote"):
+                outcomes[node] = f"declined '{node}': {reason}"
 
     def applied(self, rule: Pass, node: str | None) -> None:
-        if self.wants_reasons(rule):
-            self._outcomes[rule.id][node or ""] = "ran on the whole graph" if node is None else f"rewrote '{node}'"
+        for outcomes in self._asked(rule):
+            outcomes[node or ""] = "ran on the whole graph" if node is None else f"rewrote '{node}'"
 
     def lines(self) -> list[str]:
         nothing = ["met no node of the kind at its pattern's root"]

@@ -119,5 +119,6 @@ class Softmax(_AlongAxis):
 
 class LogSoftmax(_AlongAxis):
     def evaluate(self, x: Array) -> Array:
-        shifted = self.shifted(x)
+        # In float32 the winner's logarithm, which is tiny, would lose its digits.
+        shifted = self.shifted(x).astype(np.float64)
         return np.asarray(shifted - np.log(np.exp(shifted).sum(self.axis, keepdims=True)))

@@ -76,6 +76,8 @@ class GatherND(_Indexed):
         depth = indices.shape[-1] if indices.rank > self.batch_dims >= 0 else None
         self.require(isinstance(depth, int) and 0 < depth <= x.rank - self.batch_dims, f"{indices} cannot index {x}")
         assert isinstance(depth, int)
+        batches = x.shape[: self.batch_dims], indices.shape[: self.batch_dims]
+        self.require(all(map(may_equal, *batches)), f"{indices} and {x} differ in their batch axes")
         return x.with_shape((*indices.shape[:-1], *x.shape[self.batch_dims + depth :]))
 
     def evaluate(self, x: Array, indices: Array) -> Array:

@@ -55,4 +55,6 @@ class FakeQuantize(Elementwise):
     def evaluate(self, x: Array, low: Array, high: Array, out_low: Array, out_high: Array) -> Array:
         steps = self.levels - 1
         snapped = np.rint((x - low) / (high - low) * steps) / steps * (out_high - out_low) + out_low
+        # A level that misses zero only by the rounding of the limits is zero, as in the frameworks.
+        snapped = np.where(np.abs(snapped) * steps < 1e-3 * np.abs(out_high - out_low), 0, snapped)
         return np.where(x <= np.minimum(low, high), out_low, np.where(x > np.maximum(low, high), out_high, snapped))

@@ -143,6 +143,9 @@ class Options:
     opset: int = flag(RESULT, _opset, "N", f"For ONNX: {OPSETS[0]} to {OPSETS[-1]}; 17 by default.", default=17)
     max_ir_opset: int | None = flag(RESULT, _ir_opset, "N",
         "For IR: use no layer of a newer op set. OpenVINO 2022.3 reads up to 10.")
+    for_sse41: bool | None = switch(RESULT,
+        "For IR: avoid the kernels that OpenVINO lacks on a processor without AVX. On if ONEDNN_MAX_CPU_ISA is SSE41.",
+        default=None)
     seedot_scale: int = flag(RESULT, syntax.positive_integer, "N",
         "For SeeDot: the number of fractional bits; 12 by default.", default=12)
     seedot_bits: int = flag(RESULT, syntax.positive_integer, "N",
@@ -208,6 +211,13 @@ class Options:
 
     def allows_ir_opset(self, opset: int) -> bool:
         return self.max_ir_opset is None or opset <= self.max_ir_opset
+
+    @property
+    def lacks_avx(self) -> bool:
+        """The variable is how a user tells OpenVINO itself."""
+        if self.for_sse41 is None:
+            return os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "SSE41"
+        return self.for_sse41
 
     @property
     def fp16(self) -> bool:

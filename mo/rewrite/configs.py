@@ -32,7 +32,7 @@ def load_configs(path: Path, registry: Registry) -> dict[str, dict[str, Any]]:
         path = shipped_configs().get(name, path)
     configs: dict[str, dict[str, Any]] = {}
     for entry in _entries(path):
-        id = entry["id"]
+        id = registry.current(entry["id"])
         if id not in registry.passes:
             if id.startswith(_REFUSED_IDS):
                 raise refusal

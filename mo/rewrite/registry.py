@@ -94,12 +94,15 @@ class Registry:
         }
         rank = {id: at for at, id in enumerate(self.passes)}
         chosen = [item for item in wanted if issubclass(item, base) and stage in item.stages() and item.id not in off]
-        chosen.sort(key=lambda item: (item.pattern is not None, rank.get(item.replaces or item.id, len(rank))))
+        chosen.sort(
+            key=lambda item: (item.pattern is not None, rank.get(self.current(item.replaces or item.id), len(rank)))
+        )
         return self._sorted(chosen)
 
     def _constraints(self, item: type[Pass]) -> Iterator[tuple[str, str]]:
         """Pairs of ids (earlier, later). A replacement inherits those of the pass that it replaces."""
-        for source in (item, *([self.passes[item.replaces]] if item.replaces in self.passes else [])):
+        replaced = self.passes.get(self.current(item.replaces or ""))
+        for source in filter(None, (item, replaced)):
             yield from ((self._aliases.get(id, id), item.id) for id in map(self.current, source.run_after))
             yield from ((item.id, self._aliases.get(id, id)) for id in map(self.current, source.run_before))
 

@@ -33,9 +33,20 @@ def test_ordinary_weights_are_compressed(b, target):
     assert halves(b, target, 1e-3) == 1
 
 
+def test_tiny_weights_among_others_and_rows_of_zeros_are_compressed(b, target):
+    weights = b.rng.normal(size=(6400, 64))
+    weights[::2, 0], weights[5], weights[:5000, 9] = 1e-9, 0, 1e-9
+    b.output(b.matmul(b.parameter("x", (2, 6400)), weights), "y")
+    assert halves(b, target, 1e-3) == 1
+
+
+ONE_TINY = np.where(np.arange(64) == 9, 1e-7, 1)
 KEPT = {
     "weights that overflow": lambda b, x: b.matmul(x, b.random(64, 64) * 1e5),
     "weights that are all tiny": lambda b, x: b.matmul(x, b.random(64, 64) * 1e-6),
+    "a tiny row": lambda b, x: b.matmul(x, b.random(64, 64) * ONE_TINY[:, None]),
+    "a tiny column": lambda b, x: b.matmul(x, b.random(64, 64) * ONE_TINY),
+    "a tiny column across blocks": lambda b, x: b.matmul(b.tile(x, [1, 100]), b.random(6400, 64) * ONE_TINY),
     "an epsilon": lambda b, x: 1.0 / (x * 0.0 + 1e-10),
     "a single scale": lambda b, x: x * 0.1,
     "angles": lambda b, x: b.apply(ops.Sin(), b.matmul(x, b.random(64, 64))),

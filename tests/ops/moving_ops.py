@@ -75,7 +75,8 @@ def _(d, kind):
 def _(d, kind):
     shape, mode = d.shape(), d.pick("constant", "edge", "reflect", "symmetric")
     before, after = ([d.int(0, size - (mode == "reflect")) for size in shape] for _ in range(2))
-    return d.pad(d.data(shape, d.dtype("fiub")), d.operand(before), d.operand(after), d.pick(0, 1), mode)
+    x = d.data(shape, d.dtype("fiub"))
+    return d.pad(x, d.operand(before), d.operand(after), d.operand(np.array(d.pick(0, 1), x.dtype)), mode)
 
 
 @generates(ops.ReverseSequence)

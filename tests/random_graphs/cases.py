@@ -9,14 +9,14 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import UnsupportedError
-from mo.graph.graph import Graph
+from mo.graph.graph import Graph, Port
 from mo.graph.interpreter import evaluate_graph
 from mo.graph.samples import relative_error
 from mo.graph.types import TensorType
 from mo.rewrite.context import Observer
 from tests.random_graphs import idioms, steps  # noqa: F401
 from tests.random_graphs.growing import RandomGraph
-from tests.support import run_files, run_reshaped, written
+from tests.support import run_each, run_files, run_reshaped, written
 
 TOLERANCE, FP16_TOLERANCE = 2e-4, 1e-2
 _LAYERS = (ops.Convolution, ops.ConvolutionTranspose, ops.MatMul, ops.Einsum, ops.Recurrent, ops.Gather)
@@ -28,8 +28,11 @@ class Failure(NamedTuple):
     symptom: str
 
 
-def replay(b, outputs, known, change=lambda node, operands: operands):
-    """Builds `outputs` again with `b`. `known` has the new port for an old one, where the copy starts."""
+def replay(b, outputs, known, change):
+    """Builds `outputs` again with `b`. `known` has the new port for an old one, where the copy starts.
+
+    `change` takes an old node and its new operands, and gives other operands, or a port that stands for the node.
+    """
 
     def body(graph, inputs):
         return replay(b, graph.outputs, dict(zip(graph.inputs, inputs, strict=True)), change)
@@ -40,7 +43,9 @@ def replay(b, outputs, known, change=lambda node, operands: operands):
         if port not in known:
             op, operands = port.op, change(port.node, list(map(copy, port.node.inputs)))
             b.scope = port.node.name
-            if isinstance(op, ops.If):
+            if isinstance(operands, Port):
+                results = [operands]
+            elif isinstance(op, ops.If):
                 results = b.if_(operands[0], *(functools.partial(body, graph, operands[1:]) for graph in op.bodies))
             elif isinstance(op, ops.Loop):
 
@@ -108,7 +113,7 @@ class Case:
         files = written(graph, observers=observers, **self.options | changes)
         if self.reshaped:
             return [run_files(files, self.feeds[0]), run_reshaped(files, self.feeds[1])]
-        return [run_files(files, feed) for feed in self.feeds]
+        return run_each(files, self.feeds)
 
     def fp16_tolerance(self, wanted):
         """Ten times what the rounding of the source's own weights does. Infinite if that tips a comparison."""
@@ -138,7 +143,8 @@ class Case:
             return passes.culprit() or Failure("the runtime" if passes.finished else "the converter", symptom)
         if error > TOLERANCE:
             return passes.culprit() or Failure("the runtime", f"an error of {error:.2g}")
-        if self.options["compress_to_fp16"] and (limit := self.fp16_tolerance(wanted)) < np.inf:
+        has_weights = any(isinstance(node.op, _LAYERS) for node in self.graph.walk())
+        if self.options["compress_to_fp16"] and has_weights and (limit := self.fp16_tolerance(wanted)) < np.inf:
             try:
                 error = _error(self.run(self.copy()), wanted)
             except RuntimeError as problem:

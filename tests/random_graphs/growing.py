@@ -98,6 +98,9 @@ class RandomGraph(Draw):
         if wanted not in self.runs:
             node = wanted.node
             operands, dtypes = list(map(self.evaluated, node.inputs)), [port.dtype for port in node.outputs]
+            # Not every evaluation checks the sizes that were dynamic.
+            for size in range(len(self.sizes)) if len(self.sizes) > 1 and not node.op.bodies else ():
+                node.op.infer(*(TensorType(runs[size][0].dtype, runs[size][0].shape) for runs in operands))
             results = [
                 [evaluate_op(node.op, [runs[size][twin] for runs in operands], dtypes) for twin in range(3)]
                 for size in range(len(self.sizes))

@@ -44,22 +44,20 @@ def _smaller(case):
         yield lambda port=port: case.part(outputs, {port: values[port]})
     for at in range(len(outputs)) if len(outputs) > 2 else ():
         yield lambda at=at: case.part(outputs[:at] + outputs[at + 1 :])
-    for port in inner:
-        if (source := port.node.inputs[0]).type.dims == port.type.dims and source.dtype == port.dtype:
-            yield lambda port=port: _without(case, port)
+    for node in case.graph.walk():
+        for at, source in enumerate(node.inputs if len(node.outputs) == 1 else ()):
+            if source.node.op.kind != "Constant" and _has_same_type(source, node.output):
+                yield lambda node=node, at=at: case.part(outputs, change=lambda n, x: x[at] if n is node else x)
     for feed in case.feeds if len(case.feeds) > 1 else ():
         one = dataclasses.replace(case, feeds=[feed], reshaped=False)
         yield lambda one=one: one.part(outputs, fixed=True)
 
 
-def _without(case, port):
-    copy = case.part(case.graph.outputs)
-    twin = copy.graph.ordered()[case.graph.ordered().index(port.node)]
-    copy.graph.replace(twin.outputs[port.index], twin.inputs[0])
-    return copy.part(copy.graph.outputs)
+def _has_same_type(first, second):
+    return first.dtype == second.dtype and first.type.dims == second.type.dims
 
 
-def shrunk(case, failure):
+def shrunk(case, failure, check=verdict):
     """The smallest case found, and its failure."""
     start = 0
     while True:
@@ -70,7 +68,7 @@ def shrunk(case, failure):
                 candidate = makers[at]()
             except (MoError, IndexError):
                 continue
-            if _size(candidate) < _size(case) and (found := verdict(candidate)) and found.culprit == failure.culprit:
+            if _size(candidate) < _size(case) and (found := check(candidate)) and found.culprit == failure.culprit:
                 case, failure, start = candidate, found, at
                 break
         else:

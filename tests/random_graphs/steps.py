@@ -203,6 +203,7 @@ def choose(d, x):
     y = d.pick(*(port for port in d.pool if port.type.is_float))
     forms = [
         lambda: d.select(x, y, d.pick(0, d.spread(y), d.other(y))),
+        lambda: d.select(x, d.like(x, I32, 2**29, 2**30), 2**29 + 1),
         lambda: d.convert(x, F32) * y,
         lambda: d.apply(ops.LogicalNot(), x),
         lambda: d.apply(d.pick(ops.LogicalAnd, ops.LogicalOr, ops.LogicalXor)(), x, d.other(x)),

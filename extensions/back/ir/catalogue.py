@@ -41,6 +41,8 @@ class Workaround(BackReplacementPattern):
     # A later stage may build the faulty form again.
     stage: ClassVar[str | tuple[str, ...]] = ("legalize", "finish")
     seen_on: ClassVar[tuple[str, ...]] = ("2026.5",)
+    # The value of ONEDNN_MAX_CPU_ISA that the fault needs, if it does not show on every processor.
+    isa: ClassVar[str | None] = None
     # The example's inputs, where random ones would not show the fault.
     feed: ClassVar[Sequence[Any]] = ()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
-from .catalogue import MOVERS, RUNS_RIGHT, Correction, Workaround, nearby, readers, sources
+from .catalogue import MOVERS, Correction, Workaround, nearby, readers, sources
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -25,6 +25,7 @@ def _is_infinite(b: Builder, x: Port) -> Port:
 class PredicatesToComparisons(Workaround):
     """Without AVX-512, OpenVINO's fused kernels overwrite the value that IsNaN, IsInf or IsFinite reads."""
 
+    isa = "AVX2"
     pattern = p.op((ops.IsNaN, ops.IsInf, ops.IsFinite), p.any("x"))
 
     def rewrite(self, b: Builder, m: Match) -> Port:
@@ -72,7 +73,7 @@ class InfiniteExtremes(Correction):
             return True
         return any(0 in (port.type.dims or ()) for port in nearby(x, lambda one: one.node.inputs[:1]))
 
-    feed = (np.float32([[1, 2], [-1, -2]]),)
+    feed = ([[1, 2], [-1, -2]],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -118,7 +119,7 @@ class InfiniteDoubles(Correction):
         result = b.apply(node.op, x)
         return b.select(b.elementwise(ops.Equal(), b.apply(ops.Abs(), result), _FLOAT32_MAX), result * 2, result)
 
-    feed = (np.float64([1, np.inf]),)
+    feed = ([1, np.inf],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -162,7 +163,7 @@ class SoftPlusTail(Correction):
         series = power * (1 + power * (power * (1 / 3) - 0.5))
         return b.select(b.elementwise(ops.Less(), x, _SOFTPLUS_TAIL), series, b.apply(node.op, x))
 
-    feed = (np.float32([-20, -9, 1]),)
+    feed = ([-20, -9, 1],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -190,7 +191,7 @@ class WholeQuotients(Correction):
         whole = b.apply(ops.Round(), result)
         return b.select(b.apply(ops.Equal(), whole * divisor, x), whole, result)
 
-    feed = (np.float32([41, 82]),)
+    feed = ([41, 82],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -211,7 +212,7 @@ class RefineComputedScale(Correction):
         result = x / divisor
         return result + (x - result * divisor) / divisor
 
-    feed = (np.float32([0.5, -2.5]), np.float32(5))
+    feed = ([0.3, 1.5], 3)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -237,7 +238,7 @@ class SmallLosses(Workaround):
         is_tiny = b.elementwise(ops.Less(), rest, 1e-3)
         return shifted - b.select(is_tiny, rest * (1 - rest * 0.5), b.apply(ops.Log(), rest + 1))
 
-    feed = (np.float32([[12, 0]]),)
+    feed = ([[12, 0]],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -264,7 +265,7 @@ class DropWideningOfOutputs(Workaround):
             else:
                 self.context.warn("OpenVINO computes float64 in float32, without infinities; --target onnx does not")
 
-    feed = (np.float32([1, np.inf]),)
+    feed = ([1, np.inf],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

@@ -11,7 +11,7 @@ class KeepRuntimeArithmetic(FrontReplacementPattern):
     format = "ir"
     disables = (
         "InfiniteExtremes", "InfiniteDivisor", "InfiniteDoubles", "RoundToHalf", "SoftPlusTail", "ExactIntegerDivision",
-        "ResizeAxisThatKeepsItsSize", "ZeroEmptyBoxes", "SuppressAllByScore",
+        "ResizeAxisThatKeepsItsSize", "CropResizedByScale", "ZeroEmptyBoxes", "SuppressAllByScore",
         "StopBackwardRange", "StopBackwardSlice", "PadRealSignal",
     )  # fmt: skip
 

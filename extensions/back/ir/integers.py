@@ -25,7 +25,7 @@ from mo.plugin import (
 )
 
 from .. import formulas
-from .catalogue import MOVERS, RUNS_RIGHT, Correction, Workaround, readers
+from .catalogue import MOVERS, RUNS_RIGHT, Correction, Fencing, Workaround, readers
 from .integer_bounds import Bounds, count
 from .old_releases import UnstableTopK
 
@@ -64,6 +64,16 @@ def _sum(b: Builder, x: Port, axes: tuple[int, ...]) -> Port:
     for axis in axes:
         x = b.gather(b.apply(ops.CumSum(axis=axis), _never_empty(b, x, axis, 0)), [-1], axis)
     return x
+
+
+def _mean(b: Builder, x: Port, axes: tuple[int, ...], cells: Port) -> Port:
+    """Each value is divided first, since their sum may not fit 32 bits."""
+    shares = _quotient(b, x, cells, floors=False)
+    rest = _sum(b, x - shares * cells, axes)
+    more = _quotient(b, rest, cells, floors=True)
+    floor = _sum(b, shares, axes) + more
+    rounds_up = b.apply(ops.LogicalAnd(), b.elementwise(ops.Less(), floor, 0), b.apply(ops.Less(), more * cells, rest))
+    return floor + b.convert(rounds_up, x.dtype)
 
 
 def _never_empty(b: Builder, x: Port, axis: int, neutral: int) -> Port:
@@ -117,7 +127,7 @@ class ExactIntegerDivision(_Exact):
         quotient = _quotient(b, x, y, floors=isinstance(node.op, ops.FloorDivide | ops.FloorMod))
         return quotient if isinstance(node.op, ops.Divide | ops.FloorDivide) else x - quotient * y
 
-    feed = (np.int64([1_999_999_999, 1_234_567_891]),)
+    feed = ([1_999_999_999, 1_234_567_891],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -145,7 +155,7 @@ class ExactIntegerReduction(_Exact):
                 x = _sum(b, x, op.axes)
             case ops.ReduceMean():
                 cells = b.convert(functools.reduce(b.multiply, [b.size_of(x, axis) for axis in op.axes]), x.dtype)
-                x = _quotient(b, _sum(b, x, op.axes), cells, floors=False)
+                x = _mean(b, x, op.axes, cells)
             case ops.ReduceProd():
                 sizes = x.type.with_shape(x.shape[axis] for axis in op.axes).static_shape
                 if sizes is None or 0 in sizes or sum(sizes) > _MOST_FACTORS:
@@ -159,7 +169,7 @@ class ExactIntegerReduction(_Exact):
                     x, _ = b.apply_all(UnstableTopK(axis=axis, largest=largest), padded, 1)
         return x if op.keep_dims else b.squeeze(x, op.axes)
 
-    feed = (np.int32([2**24, 1, 2]),)
+    feed = ([2**24, 1, 2],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -207,7 +217,7 @@ class ExactIntegerProduct(_Exact):
         summed = tuple(range(len(kept), len(letters)))
         return b.squeeze(_sum(b, products, summed), summed)
 
-    feed = (np.int32([[9973, 9967]]),)
+    feed = ([[9973, 9967]],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -226,8 +236,8 @@ class ExactIntegerPower(_Exact):
     kinds = (ops.Power,)
 
     def largest(self, bounds: Bounds, node: Node) -> float:
-        if bounds.is_size(node.output):
-            return bounds.of(node.output)
+        if all(map(bounds.is_size, node.inputs)) and (known := node.output.type.known) is not None:
+            return float(np.abs(known).max(initial=0))
         base, exponent = map(bounds.of, node.inputs)
         return float(np.power(base, exponent))
 
@@ -247,27 +257,27 @@ class ExactIntegerPower(_Exact):
             bits, base = half, base * base
         return result
 
-    feed = (np.int32([1201, 7]),)
+    feed = ([1201, 7],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return b.power(b.parameter("x", (2,), np.int32), 3)
 
 
-class ExactIntegerFill(Correction):
-    """OpenVINO rounds the value that a Pad fills in to float32, so zeros are filled in between two shifts."""
+class FenceConditionOfWideIntegers(Fencing):
+    """OpenVINO fuses a Select with the comparison of floats in front, and then chooses between integers in float32."""
 
-    kinds = (ops.Pad,)
+    pattern = p.op(ops.Select, p.op(ops.Elementwise, name="fenced", shared=True), ...)
 
-    def corrected(self, b: Builder, node: Node) -> Port | None:
-        x, before, after, fill = node.inputs
-        if not _is_wide_integer(x) or node.op != ops.Pad() or Bounds(b).of(fill) <= _EXACT:
-            return None
-        return b.pad(x - fill, before, after) + fill
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        return _is_wide_integer(m.root.output) and Bounds(b).of(m.root.output) > _EXACT
+
+    feed = ([1, -1], [2**29 + 1, 2**29 + 3])
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return b.pad(b.parameter("x", (2,), np.int32), [0], [1], 2**29 + 1)
+        is_negative = b.elementwise(ops.Less(), b.parameter("x", (None,)), 0)
+        return b.select(is_negative, b.parameter("ids", (None,), np.int32), 2**29 + 5)
 
 
 def _is_size(b: Builder, x: Port) -> bool:
@@ -287,7 +297,7 @@ class SpellOutFloorDivide(Workaround):
             return RUNS_RIGHT
         return formulas.elementwise(b, m.root.op, m.x, m.y)
 
-    feed = (np.float32([41, 82]),)
+    feed = ([41, 82],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -295,16 +305,16 @@ class SpellOutFloorDivide(Workaround):
 
 
 class WidenByteArithmetic(Workaround):
-    """OpenVINO gets SquaredDifference and FloorDivide wrong on 8-bit integers."""
+    """OpenVINO gets SquaredDifference and division wrong on 8-bit and 16-bit integers."""
 
-    pattern = p.op((ops.SquaredDifference, ops.FloorDivide), p.any("x"), p.any("y"))
+    pattern = p.op((ops.SquaredDifference, ops.Divide, ops.FloorDivide), p.any("x"), p.any("y"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if m.x.dtype.itemsize > 1:
+        if not m.x.type.is_integer or m.x.dtype.itemsize > 2:
             return RUNS_RIGHT
         return b.convert(b.apply(m.root.op, b.convert(m.x, np.int32), b.convert(m.y, np.int32)), m.x.dtype)
 
-    feed = (np.int8([1, -4, 3]), np.int8([4, 2, 3]))
+    feed = ([1, -4, 3], [4, 2, 3])
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -324,8 +334,8 @@ class RefuseWideIntegers(BackReplacementPattern):
                 for reader in readers(node.output, self._carriers):
                     if self._is_spoiled(b, reader, wide):
                         raise UnsupportedError(
-                            f"{reader.op.kind} with {wide} needs more than the 32 signed bits in which OpenVINO computes"
-                            f" integers; use --target onnx, or --disable_passes {self.id} to write it all the same",
+                            f"{reader.op.kind} with {wide} needs more than the 32 signed bits in which OpenVINO "
+                            f"computes integers; use --target onnx, or --disable_passes {self.id} to write it anyway",
                             reader.name,
                         )
 

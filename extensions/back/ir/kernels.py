@@ -12,7 +12,7 @@ import numpy as np
 from mo.plugin import Builder, Dim, Match, Node, Port, Skip, ops, p
 
 from .. import formulas
-from .catalogue import RUNS_RIGHT, Correction, Workaround, fenced
+from .catalogue import RUNS_RIGHT, Correction, Workaround, fenced, sources
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class AddIdleChannel(Workaround):
     """OpenVINO garbles a strided convolution of a single channel if its result has a single column."""
 
+    isa = "AVX512_CORE"
     pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -89,6 +90,24 @@ class WholeLRNBias(Workaround):
         return b.apply(ops.LRN(axes=(1,), size=3, alpha=0.3, beta=0.75, bias=2.5), b.parameter("x", (1, 5, 2, 2)))
 
 
+class SelectFill(Workaround):
+    """OpenVINO's Pad fills in 0 for a value that comes at run time, and rounds an integer to float32."""
+
+    pattern = p.op(ops.Pad, p.any("x"), p.any("before"), p.any("after"), p.any("fill"))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        fill = m.fill.constant.numpy().item() if m.fill.constant else None
+        if m.root.op != ops.Pad() or isinstance(fill, float) or (fill is not None and int(np.float32(fill)) == fill):
+            return RUNS_RIGHT
+        inside = b.pad(b.fill(b.shape_of(m.x), 1.0), m.before, m.after)
+        return b.select(b.elementwise(ops.Equal(), inside, 1), b.pad(m.x, m.before, m.after), m.fill)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> list[Port]:
+        x, ids = b.parameter("x", (2,)), b.parameter("ids", (2,), np.int32)
+        return [b.pad(x, [0], [1], b.parameter("fill", ())), b.pad(ids, [0], [1], 2**29 + 1)]
+
+
 class StopBackwardRange(Correction):
     """OpenVINO counts |stop - start| steps even where the step leads away from the stop, instead of none."""
 
@@ -137,9 +156,11 @@ class StopBackwardSlice(Correction):
         tests = b.elementwise(ops.Less(), steps, 0), b.apply(ops.Less(), starts, -sizes)
         return b.apply(op, x, starts, b.select(b.apply(ops.LogicalAnd(), *tests), 0, stops), steps)
 
+    feed = ([1, 2, 3], [-9])
+
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return b.slice(b.parameter("x", (3,)), [0], [-5], [-ops.END], [-1])
+        return b.slice(b.parameter("x", (3,)), [0], [-5], b.parameter("stop", (1,), np.int64), [-1])
 
 
 def _may_start_early(size: Dim, start: Dim, step: Dim) -> bool:
@@ -193,9 +214,13 @@ class CropGatherElements(Correction):
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, indices) = node.op, node.inputs
         assert isinstance(op, ops.GatherElements)
-        axes = [axis for axis in range(x.rank) if axis != op.axis and x.shape[axis] != indices.shape[axis]]
-        x = b.slice(x, axes, [0] * len(axes), b.shape_of(indices, axes)) if axes else x
-        return b.apply(op, fenced(b, x), indices) if isinstance(x.op, ops.Slice) else None
+        if isinstance(x.op, ops.Slice) and indices in sources(x.node.inputs[2], (ops.Gather, ops.ShapeOf)):
+            return b.apply(op, fenced(b, x), indices)
+        sizes = zip(b.flexible(x).shape, b.flexible(indices).shape, strict=True)
+        axes = [axis for axis, (own, wanted) in enumerate(sizes) if axis != op.axis and own != wanted]
+        if not axes:
+            return None
+        return b.apply(op, fenced(b, b.slice(x, axes, [0] * len(axes), b.shape_of(indices, axes))), indices)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -213,9 +238,12 @@ class WidenScalarOneHot(Workaround):
             return RUNS_RIGHT
         return b.squeeze(b.apply(ops.OneHot(axis=1), b.unsqueeze(indices, [0]), *others), [0])
 
+    feed = (1, 3)
+
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return b.apply(ops.OneHot(axis=0), b.parameter("index", (), np.int64), 3, 1.0, 0.0)
+        index, depth = b.parameter("index", (), np.int64), b.parameter("depth", (), np.int64)
+        return b.apply(ops.OneHot(axis=0), index, depth, 1.0, 0.0)
 
 
 class ResizeOuterAxesAlone(Workaround):
@@ -226,17 +254,21 @@ class ResizeOuterAxesAlone(Workaround):
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op = m.op("resized", ops.Interpolate)
         is_channels_last = op.axes == tuple(range(1, m.x.rank - 1)) and m.x.rank == 4
-        if m.x.rank <= 3 or min(op.axes) >= 2 or is_channels_last:
+        if min(op.axes) >= 2 or is_channels_last:
             return RUNS_RIGHT
         return formulas.resize_by_rows(b, op, m.x, m.target)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return b.apply(ops.Interpolate(axes=(0, 3), mode="linear"), b.parameter("x", (2, 3, 2, 2)), [3, 4])
+        return b.apply(ops.Interpolate(axes=(0, 2, 3), mode="linear"), b.parameter("x", (2, 3, 4, 5)), [7, 7, 7])
+
+
+def _scaled_sizes(b: Builder, x: Port, axes: Sequence[int], scales: Port) -> Port:
+    return b.convert(b.convert(b.shape_of(x, axes), np.float32) * b.convert(scales, np.float32), np.int64)
 
 
 class ResizeAxisThatKeepsItsSize(Correction):
-    """OpenVINO skips an axis whose scale is too small to change its size. So it is padded until it grows, and cropped."""
+    """OpenVINO skips an axis whose scale is too small to change its size. So it is padded, then cropped."""
 
     kinds = (ops.Interpolate,)
 
@@ -246,7 +278,7 @@ class ResizeAxisThatKeepsItsSize(Correction):
         if not scales.type.is_float or op.coordinates == "align_corners" or not self._may_keep_size(op, node):
             return None
         scales, sizes = b.convert(scales, np.float32), b.shape_of(x, op.axes)
-        wanted = b.convert(b.convert(sizes, np.float32) * scales, np.int64)
+        wanted = _scaled_sizes(b, x, op.axes, scales)
         keeps = b.apply(ops.Equal(), wanted, sizes)
         # Where no size changes at all, the runtimes agree to copy.
         others_change = b.apply(ops.LogicalNot(), b.reduce(ops.ReduceAll, keeps))
@@ -273,6 +305,39 @@ class ResizeAxisThatKeepsItsSize(Correction):
         return b.apply(ops.Interpolate(axes=(2, 3), mode="linear"), b.parameter("x", (1, 1, 3, 12)), [1.25, 1.25])
 
 
+class CropResizedByScale(Correction):
+    """OpenVINO adds 1e-6 to a scale before it rounds the size down, so a result may have a cell too many."""
+
+    kinds = (ops.Interpolate,)
+
+    def corrected(self, b: Builder, node: Node) -> Port | None:
+        op, (x, scales) = node.op, node.inputs
+        assert isinstance(op, ops.Interpolate)
+        if not scales.type.is_float or not self._may_overshoot(op, node):
+            return None
+        wanted = _scaled_sizes(b, x, op.axes, scales)
+        if op.coordinates == "align_corners":
+            return b.apply(op, x, wanted)
+        return b.slice(b.apply(op, x, scales), op.axes, [0] * len(op.axes), wanted)
+
+    def _may_overshoot(self, op: ops.Interpolate, node: Node) -> bool:
+        x, scales = node.inputs
+        if scales.type.known is None:
+            return True
+        for axis, scale in zip(op.axes, scales.type.known.tolist(), strict=True):
+            if isinstance(size := x.shape[axis], int):
+                if int(size * (scale + 2e-6)) != node.output.shape[axis]:
+                    return True
+            # A multiple of 1/64 leaves no size that near a whole number.
+            elif not float(scale * 64).is_integer():
+                return True
+        return False
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.apply(ops.Interpolate(axes=(2, 3), mode="linear"), b.parameter("x", (1, 1, 7, 7)), [31 / 7, 31 / 7])
+
+
 class ZeroEmptyBoxes(Correction):
     """OpenVINO's RoiAlign divides by the number of samples in a box, which is 0 for an empty one."""
 
@@ -288,7 +353,7 @@ class ZeroEmptyBoxes(Correction):
         pooled = b.apply(op, x, b.select(has_area, boxes, [0, 0, 1, 1]), samples)
         return b.select(b.unsqueeze(has_area, [2, 3]), pooled, 0)
 
-    feed = (np.ones((1, 1, 4, 4), np.float32), np.float32([[0, 0, 2, 2], [0, 0, 0, 0]]))
+    feed = (np.ones((1, 1, 4, 4), np.float32), [[0, 0, 2, 2], [0, 0, 0, 0]])
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -330,4 +395,4 @@ class EmptyOutputsToConstants(Workaround):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return b.matmul(b.parameter("x", (0, 3)), b.parameter("y", (3, 2)))
+        return b.gather(b.parameter("x", (0, 4)), [1], 1)

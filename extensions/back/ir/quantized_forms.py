@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mo.plugin import Builder, Match, Port, Skip, ops, p
+from mo.plugin import Builder, Ints, Match, Node, Port, Skip, ops, p
 
+from ...middle.cleanup import is_all
 from .. import formulas
 from .catalogue import MOVERS, RUNS_RIGHT, Fencing, Workaround, fenced, readers, sources
 
@@ -17,20 +19,21 @@ if TYPE_CHECKING:
 # These pass a zero on, and those tell it from a tiny number.
 _KEEP_ZERO = (
     *MOVERS, ops.Concat, ops.Split, ops.Gather, ops.Tile, ops.Pad, ops.Select, ops.Relu, ops.Abs, ops.Negative,
-    ops.Maximum, ops.Minimum, ops.Clamp, ops.MaxPool, ops.ReduceMax, ops.ReduceMin,
+    ops.Maximum, ops.Minimum, ops.Clamp, ops.MaxPool, ops.ReduceMax, ops.ReduceMin, ops.Multiply, ops.Divide,
 )  # fmt: skip
-_TELL_ZERO = (ops.Comparison, ops.Sign, ops.Floor, ops.Ceiling, ops.NonZero, ops.Sqrt, ops.Log, ops.Power)
+_TELL_ZERO = (ops.Comparison, ops.Sign, ops.Floor, ops.Ceiling, ops.NonZero, ops.Sqrt, ops.Log, ops.FloorMod)
 
 
-def _snapped(b: Builder, x: Port, high: float | list[float] = 4) -> Port:
+def _snapped(b: Builder, x: Port, high: float | Sequence[object] = 4) -> Port:
     return b.elementwise(ops.FakeQuantize(levels=256), x, -4, high, -4, high)
 
 
-def _needs_exact_levels(port: Port) -> bool:
-    return any(
-        isinstance(node.op, _TELL_ZERO) or (isinstance(node.op, ops.Convert) and not node.output.type.is_float)
-        for node in readers(port, _KEEP_ZERO)
-    )
+def _tells_zero(node: Node) -> bool:
+    if isinstance(node.op, ops.Power):
+        return not is_all(node.inputs[1], 2)
+    if isinstance(node.op, ops.Convert):
+        return not node.output.type.is_float
+    return isinstance(node.op, (*_TELL_ZERO, ops.FloorDivide))
 
 
 class ExactZeroLevel(Workaround):
@@ -43,7 +46,7 @@ class ExactZeroLevel(Workaround):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op, (x, *others) = m.root.op, m.root.inputs
-        if x.constant is not None or not _needs_exact_levels(m.levels):
+        if x.constant is not None or not any(map(_tells_zero, readers(m.levels, _KEEP_ZERO))):
             return RUNS_RIGHT
         if isinstance(op, ops.FakeQuantize):
             found = formulas.scale_and_zero(others[2], others[3], op.levels)
@@ -54,7 +57,7 @@ class ExactZeroLevel(Workaround):
             return fenced(b, steps - zero) * scale
         return fenced(b, b.convert(fenced(b, x), others[0].dtype) - b.convert(others[1], others[0].dtype)) * others[0]
 
-    feed = (np.float32([0, 0.01, 1]),)
+    feed = ([0, 0.01, 1],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -103,6 +106,20 @@ class FenceQuantizedProduct(Fencing):
         return _snapped(b, b.matmul(b.parameter("x", (6, 1, 3, 3)), b.random(3, 3))) * b.positive(3, 1)
 
 
+class FenceProductBeforeFakeQuantize(Fencing):
+    """OpenVINO fuses a FakeQuantize into the MatMul in front, and fails if its ranges vary along the rows."""
+
+    pattern = p.op(ops.FakeQuantize, p.any("fenced"), ...)
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        follows_product = any(isinstance(port.op, ops.MatMul) for port in sources(m.fenced, (ops.Elementwise,)))
+        return follows_product and any(not set(port.shape[:-1]) <= {1} for port in m.root.inputs[1:])
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return _snapped(b, b.matmul(b.parameter("x", (2, 3, 3)), b.parameter("y", (2, 3, 8))), [[2], [3], [4]])
+
+
 class FenceReductionBeforeFakeQuantize(Fencing):
     """OpenVINO fuses a FakeQuantize into a reduction with the channels where they were before axes were dropped."""
 
@@ -119,7 +136,7 @@ class FenceReductionBeforeFakeQuantize(Fencing):
 
 
 class FenceWeightsScaledByInput(Fencing):
-    """OpenVINO takes the scales and zero points of a matrix of weights for those of its outputs, whatever their axis."""
+    """OpenVINO takes the scales and zero points of weights for those of their outputs, whatever the axis."""
 
     pattern = p.op(ops.MatMul, p.any(), p.op(ops.Dequantize, name="fenced", shared=True), name="product")
 
@@ -131,3 +148,47 @@ class FenceWeightsScaledByInput(Fencing):
     def example(b: RandomBuilder) -> Port:
         weights = b.apply(ops.Dequantize(), np.ones((5, 3), np.int8), b.positive(5, 1), np.int8(0))
         return b.matmul(b.parameter("x", (2, 5)), weights)
+
+
+def _bytes(b: Builder, *shape: int) -> Port:
+    values = np.arange(np.prod(shape), dtype=np.int8).reshape(shape)
+    return b.apply(ops.Dequantize(), values, 0.5, np.int8(0))
+
+
+class FenceOddQuantizedProduct(Fencing):
+    """OpenVINO fails on a product with quantized weights that have more axes than the data, or on constant data."""
+
+    pattern = p.op(ops.MatMul, p.any("x"), p.op(ops.Dequantize, p.const(), ..., name="fenced", shared=True))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        operands = m.x.node.inputs if isinstance(m.x.op, ops.Dequantize) else [m.x]
+        return m.fenced.rank > m.x.rank or all(port.constant for port in operands)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.matmul(b.parameter("x", (2, 5)), _bytes(b, 1, 5, 3))
+
+
+class FenceQuantizedPointwise(Workaround):
+    """OpenVINO takes any Transpose or Reshape beside a 1x1 convolution with quantized weights for a change of layout,
+    when it makes a MatMul of them."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        for layer in [node for node in b.graph.ordered() if isinstance(node.op, ops.Convolution)]:
+            b.scope, (x, weights) = layer.name, layer.inputs
+            if not isinstance(weights.op, ops.Dequantize) or weights.shape[2:] != (1, 1):
+                continue
+            if self._misleads(x.node, (0, 3, 1, 2)):
+                b.graph.set_input(layer, 0, fenced(b, x))
+            for reader in list(readers(layer.output, (ops.Add,))):
+                if self._misleads(reader, (0, 2, 3, 1)):
+                    b.graph.set_input(reader, 0, fenced(b, reader.inputs[0]))
+
+    def _misleads(self, node: Node, order: Ints) -> bool:
+        return isinstance(node.op, ops.Transpose | ops.Reshaping) and node.op != ops.Transpose(order=order)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.convolution(b.transpose(b.parameter("x", (2, 4, 6, 6)), (0, 2, 3, 1)), _bytes(b, 6, 6, 1, 1))

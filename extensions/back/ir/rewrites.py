@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
+from mo.plugin import Builder, Match, Node, Port, Skip, Tensor, ops, p
 
 from ...middle.linear import cancels, magnitude
-from .catalogue import RUNS_RIGHT, Fence, Fencing, Workaround, fenced, readers, sources
+from .attention import Attention
+from .catalogue import RUNS_RIGHT, Correction, Fencing, Workaround, fenced, readers, sources
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -204,12 +205,15 @@ class WidenBeforeBroadcast(Workaround):
     """OpenVINO errs when it fuses an operand of a higher rank into the ops in front, or moves it past them."""
 
     stage = "finish"
-    pattern = p.op((ops.Binary, ops.Select))
+    pattern = p.op((ops.Binary, ops.Select, ops.MatMul))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         result = m.root.output
-        narrow = [port for port in m.root.inputs if port.node.inputs and port.type.is_float and port.rank < result.rank]
-        if not any(port.constant and port.rank == result.rank for port in m.root.inputs):
+        narrow = [
+            port for port in m.root.inputs if not port.constant and port.type.is_float and port.rank < result.rank
+        ]
+        is_widened_by_constant = any(port.constant and port.rank == result.rank for port in m.root.inputs)
+        if isinstance(m.root.op, ops.MatMul) or not is_widened_by_constant:
             narrow = [port for port in narrow if _follows_product(port)]
         if not narrow:
             return RUNS_RIGHT
@@ -222,8 +226,28 @@ class WidenBeforeBroadcast(Workaround):
 
 
 def _follows_product(port: Port) -> bool:
-    kinds = {found.op.kind for found in sources(port, (ops.Elementwise,))}
-    return not kinds.isdisjoint({"MatMul", "Attention", "Softmax"})
+    return any(isinstance(found.op, ops.MatMul | Attention | ops.Softmax) for found in sources(port, (ops.Elementwise,)))
+
+
+class FenceAttentionResult(Correction):
+    """OpenVINO takes the element-wise ops behind attention into its kernel for that, and fails or crashes on many."""
+
+    kinds = (ops.MatMul, Attention)
+
+    def corrected(self, b: Builder, node: Node) -> Port | None:
+        if not _is_attention(node) or not any(isinstance(reader.op, ops.Elementwise) for reader in node.output.readers):
+            return None
+        return fenced(b, b.apply(node.op, *node.inputs))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        queries, keys, values = b.parameter("q", (3, 1)), b.parameter("k", (1, 3)), b.parameter("v", (3, 1))
+        y = b.matmul(b.softmax(b.matmul(queries, keys), 1), values) / b.parameter("divisor", (3, 1))
+        return b.select(b.apply(ops.IsFinite(), y), y, 1)
+
+
+def _is_attention(node: Node) -> bool:
+    return isinstance(node.op, Attention) or isinstance(node.inputs[0].op, ops.Softmax)
 
 
 class FenceShiftBeforeScale(Fencing):
@@ -242,46 +266,28 @@ class FenceShiftBeforeScale(Fencing):
                 return cancels(m.x, magnitude(m.shift / m.other))
         return cancels(m.x, magnitude(m.shift))
 
-    feed = (np.float32([1000.02, 999.95, 1000.07]),)
+    feed = ([1000.02, 999.95, 1000.07],)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return (b.parameter("x", (3,)) - [1000.01, 999.97, 1000.03]) / [0.03, 0.07, 0.09]
 
 
-class FenceExpBeforeLog(Fencing):
-    """OpenVINO fuses log(exp(x) + 1) into its SoftPlus, which goes negative."""
-
-    pattern = p.op(ops.Log, p.op(ops.Add, p.op(ops.Exp, shared=True), p.scalar(1), name="fenced", shared=True))
-    feed = (np.float32([-20, -18, -17]),)
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.apply(ops.Log(), b.apply(ops.Exp(), b.parameter("x", (3,))) + 1)
-
-
-class FenceBranchResults(Workaround):
-    """With dynamic sizes, OpenVINO loses a result of an If that the next layer wants in another memory layout."""
+class FenceRepeatedParts(Workaround):
+    """OpenVINO turns a Split whose parts a Concat repeats into a resize, which takes only some element types."""
 
     stage = "finish"
+    pattern = p.op(ops.Concat, p.op(ops.Split, name="part", shared=True), p.any("part"), ...)
 
-    def run(self, b: Builder) -> None:
-        for node in [node for node in b.graph.ordered() if isinstance(node.op, ops.If)]:
-            for port in node.outputs:
-                uses = [use for use in port.uses if not isinstance(use[0].op, Fence | ops.Result | ops.ShapeOf)]
-                if uses and len(port.type.dims or ()) > 2:
-                    b.scope = node.name
-                    fence = fenced(b, port)
-                    for reader, position in uses:
-                        b.graph.set_input(reader, position, fence)
-
-    feed = (np.arange(60, dtype=np.float32).reshape(2, 1, 6, 5), True)
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        if m.part.type.is_float:
+            return RUNS_RIGHT
+        return b.apply(m.root.op, fenced(b, m.part), *m.root.inputs[1:])
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        x = b.parameter("x", (None, 1, 6, 5))
-        (y,) = b.if_(b.parameter("flag", (), bool), lambda: [b.relu(x)], lambda: [b.apply(ops.Tanh(), x)])
-        return b.convolution(y, b.random(4, 1, 3, 3))
+        first, second = b.split(b.parameter("x", (2, 1, 4, 2), bool), 3, 2)
+        return b.concat([first, first, second, second], 3)
 
 
 class SeparateTiedWeights(Workaround):
@@ -292,14 +298,18 @@ class SeparateTiedWeights(Workaround):
     def run(self, b: Builder) -> None:
         products: dict[Hashable, list[tuple[Node, ops.MatMul]]] = {}
         for node in b.graph.ordered():
-            if isinstance(node.op, ops.MatMul) and (tensor := node.inputs[1].constant) and len(tensor.shape) == 2:
-                products.setdefault(tensor.size, []).append((node, node.op))
+            if isinstance(node.op, ops.MatMul) and (tensor := _stored(node.inputs[1])) and len(tensor.shape) == 2:
+                products.setdefault((tensor.size, tensor.dtype), []).append((node, node.op))
         for group in products.values():
             transposed = {_start(node.inputs[1]) for node, op in group if op.transpose_b}
             for node, op in group:
                 if transposed and not op.transpose_b and _start(node.inputs[1]) in transposed:
                     b.scope, (x, weights) = node.name, node.inputs
-                    b.graph.replace(node.output, b.apply(op.replace(transpose_b=True), x, b.transpose(weights, (1, 0))))
+                    if weights.constant:
+                        flipped = b.apply(op.replace(transpose_b=True), x, b.transpose(weights, (1, 0)))
+                        b.graph.replace(node.output, flipped)
+                    else:
+                        b.graph.set_input(node, 1, fenced(b, weights))
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -307,10 +317,15 @@ class SeparateTiedWeights(Workaround):
         return b.matmul(b.relu(b.matmul(b.parameter("x", (2, 3)), weights, transpose_b=True)), weights)
 
 
+def _stored(weights: Port) -> Tensor | None:
+    return weights.node.inputs[0].constant if isinstance(weights.op, ops.Dequantize) else weights.constant
+
+
 def _start(matrix: Port) -> bytes:
-    assert matrix.constant is not None
-    rows, columns = matrix.constant.shape
-    return matrix.constant.read((slice(0, min(rows, 1)), slice(0, min(columns, 2)))).tobytes()
+    tensor = _stored(matrix)
+    assert tensor is not None
+    rows, columns = tensor.shape
+    return tensor.read((slice(0, min(rows, 1)), slice(0, min(columns, 2)))).tobytes()
 
 
 class CopyBeforeSharedTranspose(Workaround):
@@ -358,4 +373,4 @@ class WidenReduction(Workaround):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return b.reduce(ops.ReduceSum, b.parameter("x", (3, 3, 3)), [0]) * b.random(3) + b.random(3)
+        return b.relu(b.reduce(ops.ReduceMean, b.parameter("x", (4, 4, 4)), [0]) * b.random(4, 1) + b.random(4, 1))

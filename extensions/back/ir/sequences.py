@@ -11,10 +11,26 @@ from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
 from ...middle.recurrent import is_full_length, one_way_layers, when_empty
 from ...middle.recurrent_loop import build_loop
-from .catalogue import Correction, Workaround
+from .catalogue import MOVERS, RUNS_RIGHT, Correction, Workaround, readers
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
+
+
+def _as_loop(b: Builder, op: ops.RecurrentSequence, given: dict[str, Port]) -> list[Port]:
+    layer = op.general()
+    if layer.linear_before_reset:
+        size = given["r"].type.fixed(2)
+        given["bias"], scaled = b.split(given["bias"], 1, [3 * size, size])
+        given["recurrent_bias"] = b.pad(scaled, [0, 2 * size], [0, 0])
+    halves = [build_loop(b, *half) for half in one_way_layers(b, layer, given)]
+    y, *states = (b.concat(parts, 1) for parts in zip(*halves, strict=True))
+    return [y, *(when_empty(b, given["lengths"], 0, state) for state in states)]
+
+
+def _layer(b: RandomBuilder, x: Port) -> Sequence[Port]:
+    lengths, weights = b.parameter("lengths", (2,), np.int32), (b.random(1, 3, 2), b.random(1, 3, 3), b.random(1, 3))
+    return b.apply_all(ops.RNNSequence(activations=("tanh",)), x, b.random(2, 1, 3), lengths, *weights)
 
 
 class RaggedSequenceToLoop(Workaround):
@@ -25,24 +41,41 @@ class RaggedSequenceToLoop(Workaround):
 
     def rewrite(self, b: Builder, m: Match) -> Sequence[Port] | Skip:
         op = m.op("layer", ops.RecurrentSequence)
-        layer, given = op.general(), dict(zip(op.operands, m.root.inputs, strict=True))
+        given = dict(zip(op.operands, m.root.inputs, strict=True))
         if given["x"].type.static_shape or is_full_length(b, given["lengths"], given["x"]):
             return Skip("the shape is fixed, or every sample has the full length")
-        if layer.linear_before_reset:
-            size = given["r"].type.fixed(2)
-            given["bias"], scaled = b.split(given["bias"], 1, [3 * size, size])
-            given["recurrent_bias"] = b.pad(scaled, [0, 2 * size], [0, 0])
-        halves = [build_loop(b, *half) for half in one_way_layers(b, layer, given)]
-        y, *states = (b.concat(parts, 1) for parts in zip(*halves, strict=True))
-        return [y, *(when_empty(b, given["lengths"], 0, state) for state in states)]
+        return _as_loop(b, op, given)
 
     feed = (np.ones((2, 4, 2), np.float32), [4, 2])
 
     @staticmethod
     def example(b: RandomBuilder) -> Sequence[Port]:
-        x, lengths = b.parameter("x", (None, None, 2)), b.parameter("lengths", (2,), np.int32)
-        weights = b.random(1, 3, 2), b.random(1, 3, 3), b.random(1, 3)
-        return b.apply_all(ops.RNNSequence(activations=("tanh",)), x, b.random(2, 1, 3), lengths, *weights)
+        return _layer(b, b.parameter("x", (None, None, 2)))
+
+
+class ScaledStateToLoop(Workaround):
+    """OpenVINO runs a sequence op with lengths or a clip as a loop. It garbles the axes of a last
+    state if it then moves an op with a single number in front of them, which a fence does not stop. So the layer ->
+    Loop."""
+
+    stage = "lower"
+    pattern = p.op(ops.RecurrentSequence, name="layer")
+
+    def rewrite(self, b: Builder, m: Match) -> Sequence[Port] | Skip:
+        op = m.op("layer", ops.RecurrentSequence)
+        given = dict(zip(op.operands, m.root.inputs, strict=True))
+        if is_full_length(b, given["lengths"], given["x"]) and not op.clip:
+            return RUNS_RIGHT
+        behind = [node for state in m.root.outputs[1:] for node in readers(state, (*MOVERS, ops.Gather))]
+        if not any(isinstance(node.op, ops.Binary) and any(x.type.size == 1 for x in node.inputs) for node in behind):
+            return RUNS_RIGHT
+        return _as_loop(b, op, given)
+
+    feed = (np.ones((2, 3, 2), np.float32), [3, 1])
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return _layer(b, b.parameter("x", (2, 3, 2)))[1] * 0.5
 
 
 class PadRealSignal(Correction):

@@ -1,4 +1,4 @@
-"""Ranges whose length is worked out in the type of their bounds. The core op works it out in float64."""
+"""Ranges of floats, whose length depends on the type in which it is worked out. The core op uses float64."""
 
 from __future__ import annotations
 
@@ -24,14 +24,31 @@ def range_in_own_type(b: Builder, start: Port, stop: Port, step: Port) -> Port:
     return start + b.convert(b.range(0, b.convert(b.relu(count), I64)), start.dtype) * step
 
 
+def range_in_float64(b: Builder, start: Port, stop: Port, step: Port) -> Port:
+    """As the core op, but also on OpenVINO, which counts in float32 if a bound comes at run time."""
+    bounds = [_precise(b, b.scalar(port)) for port in (start, stop, step)]
+    start, stop, step = bounds
+    if step.dtype != F32 or _is_power_of_two(step) or all(port.constant for port in bounds):
+        return b.range(start, stop, step)
+    whole, rest = _whole_and_rest(b, stop - start, step)
+    count = b.convert(whole, I64) + b.convert(b.elementwise(ops.Greater(), rest / step, 0), I64)
+    return start + b.convert(b.range(0, b.relu(count)), F32) * step
+
+
+def _whole_and_rest(b: Builder, span: Port, step: Port) -> tuple[Port, Port]:
+    """The nearest whole number of steps, and exactly what that leaves of the span."""
+    whole, rest = b.apply(ops.Round(), span / step), span
+    for first, second in itertools.product(_halves(b, whole), _halves(b, step)):
+        rest = rest - first * second
+    return whole, rest
+
+
 def _quotient(b: Builder, span: Port, step: Port) -> Port:
     """span / step, correctly rounded near whole numbers. OpenVINO multiplies by 1 / step, which can be a bit off."""
     rough = span / step
     if rough.constant or step.dtype != F32 or _is_power_of_two(step):
         return rough
-    whole, rest = b.apply(ops.Round(), rough), span
-    for first, second in itertools.product(_halves(b, whole), _halves(b, step)):
-        rest = rest - first * second
+    whole, rest = _whole_and_rest(b, span, step)
     return whole + rest / step
 
 

@@ -54,6 +54,18 @@ def _restore(session: Any, meta: Any, checkpoint: str) -> None:
             session.run(v1.assign(op.outputs[0], stored.get_tensor(op.name)))
 
 
+def _initialize(session: Any, meta: Any) -> None:
+    """Runs a SavedModel's init op, which may give the variables other values."""
+    key = "__saved_model_init_op"
+    names = [meta.signature_def[key].outputs[key].name] if key in meta.signature_def else []
+    for collection in ("saved_model_main_op", "legacy_init_op"):
+        if collection in meta.collection_def:
+            names += meta.collection_def[collection].node_list.value
+    # An op that reads asset files fills tables, which no converted model has.
+    if names and not meta.asset_file_def and "saved_model_assets" not in meta.collection_def:
+        session.run(names[0])
+
+
 def _run_keras(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
     if model["is_cut"]:
         raise ValueError("a Keras file cannot be cut")
@@ -84,6 +96,7 @@ def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[
         tf.import_graph_def(meta.graph_def, name="")
         if checkpoint:
             _restore(session, meta, checkpoint)
+            _initialize(session, meta)
         tensors = {item.name: item for op in graph.get_operations() for item in op.outputs}
         fetched = {name: tensors[name] for name in wanted if name in tensors and graph.is_fetchable(tensors[name].op)}
         # A callable does not hold what is fed against the shapes that the graph was built for.

@@ -219,3 +219,13 @@ def test_gathers_stay_apart_unless_the_first_indices_are_a_vector(b):
 def test_a_reduction_that_keeps_its_axes_already_is_left(b):
     b.output(b.unsqueeze(b.reduce(ops.ReduceMean, b.parameter("x", (3, 3)), [1], keep_dims=True), [1]), "y")
     check_unchanged(b.graph, "KeepReducedAxes")
+
+
+def test_a_reshape_that_matters_at_other_sizes_stays(b):
+    b.output(b.reshape(b.parameter("x", (2, 6, 4)), [-1, 6, 4]), "y")
+    check_unchanged(b.graph, "RemoveNoOps")
+
+
+def test_a_reshape_to_sizes_that_the_weights_settle_goes(b):
+    b.output(b.reshape(b.matmul(b.parameter("x", (2, 6)), b.random(6, 4)), [-1, 4]), "y")
+    assert op_types(check_rewrite(b.graph, "RemoveNoOps")) == ["MatMul"]

@@ -57,3 +57,22 @@ def test_bounds_become_a_clamp(b, form):
 def test_crossed_or_shaped_bounds_stay(b, low):
     b.output(b.minimum(b.maximum(b.parameter("x", (5, 5)), low), 1.0), "y")
     check_unchanged(b.graph, "MinMaxToClamp")
+
+
+def test_a_mean_far_from_zero_is_subtracted_before_the_scale(b):
+    statistics = [np.full(3, value, np.float32) for value in (1, 0.5, 1000, 0.0025)]
+    b.output(b.apply(ops.BatchNorm(epsilon=1e-9, axis=1), b.parameter("x", (9, 3)), *statistics), "y")
+    feed = [b.rng.normal(1000, 0.05, (9, 3)).astype(np.float32)]
+    assert op_types(check_rewrite(b.graph, "BatchNormToMulAdd", inputs=feed)) == ["Subtract", "Multiply", "Add"]
+
+
+def test_a_shift_that_cancels_keeps_its_place(b):
+    x = b.parameter("x", (3,))
+    b.output(x + -1000.0 + 0.001, "shifted")
+    b.output((x * 2.0 + -50.0) * 20.0, "scaled")
+    check_unchanged(b.graph, "MergeShifts", "ScaleBeforeShift")
+
+
+def test_a_large_bias_of_a_layer_still_merges(b):
+    b.output(b.matmul(b.parameter("x", (2, 3)), b.random(3, 3)) + 1000.0 + 0.5, "y")
+    assert op_types(check_rewrite(b.graph, "MergeShifts")) == ["MatMul", "Add"]

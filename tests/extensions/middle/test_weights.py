@@ -108,3 +108,41 @@ def test_a_transpose_folds_into_the_weights_behind_a_flatten(b, transposed):
 def test_a_transpose_stays_unless_each_sample_is_flattened(b, x, order, width):
     b.output(b.matmul(b.reshape(b.transpose(x, order), [-1, width]), b.random(width, 2)), "y")
     check_unchanged(b.graph, "FoldTransposeIntoFlattenedWeights")
+
+
+CANCELLING = {
+    "a large shift": lambda b, x: b.matmul(x + 1000.0, b.random(4, 4) * 0.01),
+    "large weights": lambda b, x: b.matmul(x + 100.0, b.random(4, 4) * 20),
+    "a large factor behind": lambda b, x: (b.matmul(x + 10.0, b.random(4, 4)) + 1.0) * 100.0,
+    "a small divisor behind": lambda b, x: b.matmul(x + 10.0, b.random(4, 4)) / 0.01,
+}
+
+
+@pytest.mark.parametrize("name", CANCELLING)
+def test_a_shift_that_would_cancel_behind_the_layer_stays_in_front(b, x, name):
+    b.output(CANCELLING[name](b, x), "y")
+    check_unchanged(b.graph, "FoldShiftIntoConsumer")
+
+
+# The graph, and whether the folded weights must stay FP32.
+PRECISION = {
+    "a shift of an input": (lambda b, x: b.transpose(x, (0, 2, 1, 3)) + 0.5, True),
+    "a large shift of an inner value": (lambda b, x: b.relu(x) + 20.0, True),
+    "a small shift of an inner value": (lambda b, x: b.relu(x) + 0.5, False),
+    "uneven factors": (lambda b, x: x * [1, 1e-3, 1, 1], True),
+    "even factors and a zero": (lambda b, x: x * [1e-3, 2e-3, 0, 1e-3], False),
+}
+
+
+@pytest.mark.parametrize("name", PRECISION)
+def test_folded_weights_stay_fp32_where_fp16_would_show(b, x, name):
+    build, is_precise = PRECISION[name]
+    b.output(b.matmul(build(b, x), b.random(4, 4)), "y")
+    (layer,) = (node for node in check_rewrite(b.graph, *FOLDS).ordered() if node.op.kind == "MatMul")
+    assert layer.inputs[1].op.precise == is_precise
+
+
+def test_a_nearly_dead_channel_does_not_pass_a_shift(b, x):
+    scale = b.constant([[[1.0]], [[1e-7]], [[2.0]], [[3.0]]])
+    b.output(b.convolution(x * scale + 1.0, b.random(2, 4, 3, 3), padding="same_upper"), "y")
+    check_unchanged(b.graph, "ShiftBeforeScale")

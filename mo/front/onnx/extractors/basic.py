@@ -9,6 +9,7 @@ import numpy as np
 from mo import ops
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common.formulas import zeros_like
+from mo.front.common.ranges import range_in_float64
 from mo.front.extractors import Handle, Value, extractor
 from mo.front.importer import Importer
 from mo.front.onnx.elements import BFLOAT16, LowBitTensor, element_type, widened
@@ -79,4 +80,4 @@ def constant_of_shape(b: Importer, node: SourceNode, shape: Port, *, value: Tens
 @extractor("onnx", "Range", ignore=["stash_type"])
 def range_(b: Importer, node: SourceNode, start: Port, limit: Port, delta: Port) -> Port:
     wide = np.promote_types(start.dtype, np.float32 if start.type.is_float else np.int32)
-    return b.convert(b.range(*(b.convert(port, wide) for port in (start, limit, delta))), start.dtype)
+    return b.convert(range_in_float64(b, *(b.convert(port, wide) for port in (start, limit, delta))), start.dtype)

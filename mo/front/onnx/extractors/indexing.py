@@ -28,12 +28,9 @@ def gather(b: Builder, node: SourceNode, x: Port, indices: Port, *, axis: int = 
 
 @extractor("onnx", "GatherElements")
 def gather_elements(b: Builder, node: SourceNode, x: Port, indices: Port, *, axis: int = 0) -> Port:
-    """The indices may be smaller than x along the other axes too, which OpenVINO does not allow."""
     axis = normalize_axis(axis, x.rank)
     if indices.rank != x.rank:
         raise ModelError(f"{indices.type} cannot index {x.type}")
-    others = [other for other in range(x.rank) if other != axis and x.shape[other] != indices.shape[other]]
-    x = b.slice(x, others, [0] * len(others), b.shape_of(indices, others))
     return b.apply(ops.GatherElements(axis=axis), x, indices)
 
 
