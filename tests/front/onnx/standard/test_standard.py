@@ -1,6 +1,7 @@
 """ONNX's operator tests on both targets. Those that do not pass are in exceptions.toml."""
 
 import fnmatch
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -15,6 +16,7 @@ from tests.front.onnx.standard.verdicts import PASSED, REFUSED, judge
 KNOWN = tomllib.loads(Path(__file__).with_name("exceptions.toml").read_text(encoding="utf-8"))
 IS_SETTLED_RELEASE = onnx.__version__.startswith(f"{KNOWN['onnx']}.")
 TARGETS = ["ir", "onnx"]
+ISA = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
 
 
 def has_tensor_operands(case):
@@ -37,7 +39,7 @@ def pytest_generate_tests(metafunc):
 def listed(case, target):
     for entry in KNOWN["exception"]:
         is_named = any(fnmatch.fnmatchcase(case.name, pattern) for pattern in entry["cases"])
-        if target in entry.get("targets", TARGETS) and is_named:
+        if is_named and target in entry.get("targets", TARGETS) and entry.get("isa", ISA) == ISA:
             return entry
     return None
 

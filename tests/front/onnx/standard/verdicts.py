@@ -53,7 +53,7 @@ def judge(cases, target):
 def _conversion(case, target, **options):
     """Finding the passes and extractors takes as long as converting a case, so the cases share what is found."""
     options |= {"framework": "onnx", "input_model": case.model, "target": target, "compress_to_fp16": False}
-    context = Context(Options(**options))
+    context = Context(Options(**options), quiet=True)
     if target not in _first_conversions:
         _first_conversions[target] = Conversion(context)
     conversion = copy.copy(_first_conversions[target])
