@@ -9,7 +9,7 @@ from mo.graph.graph import Port
 from mo.graph.samples import relative_error, sample_inputs
 from mo.testing import RandomBuilder, evaluate_graph, load_passes
 from tests.isolation import Crash, isolated
-from tests.support import load_runtime, run_graph
+from tests.support import load_runtime, run_each, written
 
 WORKAROUNDS = {item.id: item for item in load_passes().values() if hasattr(item, "seen_on")}
 RIGHT = "right"
@@ -27,10 +27,11 @@ def example(workaround):
 def _outcome(workaround, disabled):
     graph = example(workaround)
     feed = [np.asarray(x, port.dtype) for x, port in zip(workaround.feed, graph.inputs, strict=False)]
-    feed = feed or sample_inputs(graph, 5, batch=2)
-    wanted = evaluate_graph(graph, feed)
+    # Some faults show only once the inputs have shrunk.
+    feeds = [feed] if feed else [sample_inputs(graph, 5, batch=2), sample_inputs(graph, 1, seed=1)]
+    wanted = [want for feed in feeds for want in evaluate_graph(graph, feed)]
     try:
-        results = run_graph(graph, feed, disable_passes=disabled)
+        results = [got for outputs in run_each(written(graph, disable_passes=disabled), feeds) for got in outputs]
     except RuntimeError:
         return "does not run"
     for got, want in zip(results, wanted, strict=True):

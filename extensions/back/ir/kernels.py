@@ -396,3 +396,20 @@ class EmptyOutputsToConstants(Workaround):
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return b.gather(b.parameter("x", (0, 4)), [1], 1)
+
+
+class CopyInputToOutput(Workaround):
+    """An output that is a dynamic input under another name holds junk in OpenVINO once the input has shrunk."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        for node in b.graph.results if self.context.is_main(b.graph) else ():
+            (port,) = node.inputs
+            if isinstance(port.op, ops.Parameter) and port.type.static_shape is None:
+                b.scope = node.name
+                b.graph.set_input(node, 0, fenced(b, port))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.parameter("x", (None, None))

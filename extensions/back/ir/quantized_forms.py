@@ -16,6 +16,8 @@ from .catalogue import MOVERS, RUNS_RIGHT, Fencing, Workaround, fenced, readers,
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
 
+# OpenVINO fuses a FakeQuantize into these, with its ranges along axis 1.
+_FUSE_BY_CHANNEL = (ops.Window, ops.Reduce, ops.Interpolate, ops.MVN, ops.NormalizeL2)
 # These pass a zero on, and those tell it from a tiny number.
 _KEEP_ZERO = (
     *MOVERS, ops.Concat, ops.Split, ops.Gather, ops.Tile, ops.Pad, ops.Select, ops.Relu, ops.Abs, ops.Negative,
@@ -77,7 +79,8 @@ class ExpandFakeQuantize(Workaround):
         op, (x, *limits) = m.op("snapped", ops.FakeQuantize), m.root.inputs
         axes = {x.rank + at for port in limits for at, size in enumerate(port.shape, -port.rank) if size != 1}
         allowed = {0, 1}
-        if x.constant is None and x.type.static_shape is not None and not isinstance(x.op, ops.Window):
+        is_fused = any(isinstance(port.op, _FUSE_BY_CHANNEL) for port in sources(x, (ops.Elementwise, ops.Concat)))
+        if x.constant is None and x.type.static_shape is not None and not is_fused:
             allowed.add(x.rank - 1)
         if x.constant is not None and any(isinstance(node.op, ops.Reshaping) for node in m.snapped.readers):
             allowed.clear()

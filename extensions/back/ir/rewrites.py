@@ -80,15 +80,19 @@ class FencePadBeforeTransposedConvolution(Fencing):
 
 
 class FenceUnsqueezeBeforeReduction(Fencing):
-    """OpenVINO misplaces the new axes when it moves an Unsqueeze behind a reduction that keeps its axes."""
+    """OpenVINO misplaces the new axes when it moves an Unsqueeze, or such a Reshape, behind a reduction that keeps
+    its axes."""
 
     stage = ("legalize", "finish")
     retires = ("ReduceBeforeUnsqueeze",)
-    pattern = p.op(ops.Reduce, p.op(ops.Unsqueeze, name="fenced"), name="reduced")
+    pattern = p.op(ops.Reduce, p.op((ops.Unsqueeze, ops.Reshape), name="fenced"), name="reduced")
 
     def is_affected(self, b: Builder, m: Match) -> bool:
-        op = m.op("reduced", ops.Reduce)
-        return op.keep_dims and not set(op.axes) & set(m.op("fenced", ops.Unsqueeze).axes)
+        op, x = m.op("reduced", ops.Reduce), m.fenced.node.inputs[0]
+        if isinstance(m.fenced.op, ops.Unsqueeze):
+            return op.keep_dims and not set(op.axes) & set(m.fenced.op.axes)
+        old, new = ([size for size in port.shape if size != 1] for port in (x, m.fenced))
+        return op.keep_dims and old == new and m.fenced.rank > x.rank
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -318,7 +322,8 @@ class SeparateTiedWeights(Workaround):
 
 
 def _stored(weights: Port) -> Tensor | None:
-    return weights.node.inputs[0].constant if isinstance(weights.op, ops.Dequantize) else weights.constant
+    is_quantized = isinstance(weights.op, ops.Dequantize | ops.FakeQuantize)
+    return weights.node.inputs[0].constant if is_quantized else weights.constant
 
 
 def _start(matrix: Port) -> bytes:

@@ -104,6 +104,7 @@ HARMLESS = {
     "CopyBeforeSharedTranspose": [
         lambda b: b.convolution(b.transpose(b.relu(image(b)), (0, 3, 1, 2)), b.random(4, 4, 3, 3))
     ],
+    "CopyInputToOutput": [vector, lambda b: -b.parameter("x", (None,))],
     "CropGatherElements": [lambda b: b.apply(ops.GatherElements(axis=0), vector(b), [0, 1])],
     "CropResizedByScale": [
         lambda b: resized(b, image(b), [7, 7]),
