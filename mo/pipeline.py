@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from contextlib import closing
 from typing import TypeVar
 
 import numpy as np
@@ -16,14 +17,15 @@ from mo.front.detection import detect_format
 from mo.front.extractors import Extractor
 from mo.front.formats import built_in_extractors, load_format
 from mo.front.importer import Importer, index_extractors
-from mo.front.passes import FrontReplacementPattern, run_front_stage
+from mo.front.passes import FrontReplacementPattern, SourceSite
 from mo.front.source import SourceGraph
 from mo.graph.graph import Graph, Port
 from mo.graph.types import TensorType
 from mo.options.legacy import notices
 from mo.rewrite.configs import load_configs
 from mo.rewrite.context import Context
-from mo.rewrite.driver import run_stage
+from mo.rewrite.core import CoreSite
+from mo.rewrite.driver import Driver
 from mo.rewrite.passes import STAGES, BackReplacementPattern, CorePass, MiddleReplacementPattern, Pass
 from mo.rewrite.registry import Registry, members
 
@@ -89,7 +91,9 @@ class Conversion:
         return graph
 
     def _front_stage(self, source: SourceGraph, stage: str) -> None:
-        run_front_stage(source, _passes(FrontReplacementPattern, stage, self.registry, self.context), self.context)
+        # Cutting changes the outputs, which no mark records, so each front stage starts afresh.
+        with closing(Driver(self.context, SourceSite)) as driver:
+            driver.run_stage(source, _passes(FrontReplacementPattern, stage, self.registry, self.context))
         for observer in self.context.observers:
             observer.stage_finished("front", stage, source)
 
@@ -111,12 +115,13 @@ class Conversion:
 
 def optimize(graph: Graph, registry: Registry, context: Context) -> None:
     """Run the middle passes, then the target's back passes."""
-    for base in (MiddleReplacementPattern, BackReplacementPattern):
-        for stage in STAGES[base.phase]:
-            passes: list[CorePass] = _passes(base, stage, registry, context)
-            run_stage(graph, passes, context)
-            for observer in context.observers:
-                observer.stage_finished(base.phase, stage, graph)
+    with closing(Driver(context, CoreSite)) as driver:
+        for base in (MiddleReplacementPattern, BackReplacementPattern):
+            for stage in STAGES[base.phase]:
+                passes: list[CorePass] = _passes(base, stage, registry, context)
+                driver.run_stage(graph, passes)
+                for observer in context.observers:
+                    observer.stage_finished(base.phase, stage, graph)
 
 
 def _passes(base: type[PassT], stage: str, registry: Registry, context: Context) -> list[PassT]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from mo.graph.samples import relative_error, sample_inputs
 from mo.graph.text import format_graph
 from mo.graph.types import Array, TensorType
 from mo.rewrite.context import Context
-from mo.rewrite.driver import run_stage
+from mo.rewrite.core import CoreSite
+from mo.rewrite.driver import Driver
 from mo.rewrite.passes import CorePass, Pass
 from mo.rewrite.registry import Registry
 
@@ -93,7 +95,8 @@ def _run(graph: Graph, passes: Sequence[type[Pass] | str]) -> str:
     core = [item for item in made if isinstance(item, CorePass)]
     assert len(core) == len(made), "test a front pass through mo.convert_model, since it needs a source graph"
     graph.remove_dead()
-    run_stage(graph, core, context)
+    with closing(Driver(context, CoreSite)) as driver:
+        driver.run_stage(graph, core)
     return format_graph(graph)
 
 

@@ -19,7 +19,7 @@ class RefuseOpenRanks(BackReplacementPattern):
     def run(self, b: Builder) -> None:
         has_open_output = self.context.is_main(b.graph) and any(port.type.dims is None for port in b.graph.outputs)
         if self.context.options.target == "ir" or has_open_output:
-            for node in filter(_has_open_rank, b.graph.ordered()):
+            for node in filter(_has_open_rank, b.graph.nodes_of(ops.If)):
                 raise UnsupportedError(
                     "the branches of this If give values of different ranks; if the sizes of the inputs settle its "
                     "condition, fix them with --input_shape",

@@ -7,7 +7,7 @@ import math
 from mo.plugin import Builder, Match, MiddleReplacementPattern, Op, Port, Skip, ops, p
 
 from .linear import feeds_step
-from .scalars import Affine, affine_forms, are_close, polynomial
+from .scalars import AFFINE, Affine, affine_forms, are_close, polynomial
 
 _TANH_SLOPE = math.sqrt(2 / math.pi)
 _NOT_FLOAT = Skip("runtimes have the fused op for float32 and float16 alone")
@@ -40,7 +40,8 @@ class FuseHSigmoid(MiddleReplacementPattern):
 class _Gated(MiddleReplacementPattern):
     """x * gate(f(x)), with single numbers as factors and terms anywhere."""
 
-    pattern = p.op(ops.Multiply, p.any("value"), p.any("gate"))
+    _gate = p.op((ops.Erf, ops.Tanh, ops.Sigmoid, ops.HSigmoid, *AFFINE), name="gate", shared=True)
+    pattern = p.op(ops.Multiply, p.any("value"), _gate)
     gates: tuple[type[Op], ...]
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -114,7 +115,8 @@ class FuseMish(_Gated):
 class CancelActivationScales(MiddleReplacementPattern):
     """Gelu(x) * 2 * 0.5, HSwish(x) * 6 / 6 -> the activation. A fusion meets a formula before its last factor."""
 
-    pattern = p.op((ops.Multiply, ops.Divide), name="scaled")
+    _operand = p.op((ops.Gelu, ops.HSigmoid, ops.HSwish, *AFFINE), shared=True)
+    pattern = p.op((ops.Multiply, ops.Divide), _operand, p.const(), name="scaled")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         for x, scale, shift in affine_forms(m.scaled):

@@ -59,6 +59,7 @@ class FoldConstants(MiddleReplacementPattern):
     """f(constants) -> a constant. The builder folds as it builds; this is for operands that became constant later."""
 
     stage = _STAGES
+    is_local = True
     pattern = p.either(p.op(Op, p.const()), p.op(Op, p.const(), p.const(), ...))
 
     def rewrite(self, b: Builder, m: Match) -> Sequence[Port] | Skip:
@@ -72,6 +73,7 @@ class RemoveNeutralOperand(MiddleReplacementPattern):
     """x + 0, x - 0, x * 1, x / 1, x ** 1 -> x."""
 
     stage = _STAGES
+    is_local = True
     pattern = p.op((ops.Add, ops.Subtract, ops.Multiply, ops.Divide, ops.Power), p.any("x"), p.const("c"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -132,6 +134,7 @@ class MergeReshapes(MiddleReplacementPattern):
     """Reshape(Reshape(x), shape) -> Reshape(x, shape), and the same for an inner Squeeze or Unsqueeze."""
 
     stage = _STAGES
+    is_local = True
     pattern = p.op(ops.Reshape, p.op(ops.Reshaping, name="inner"), p.any("shape"), name="outer")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -145,6 +148,7 @@ class CancelSqueezes(MiddleReplacementPattern):
     """Squeeze(Unsqueeze(x)), Unsqueeze(Squeeze(x)) on the same axes -> x."""
 
     stage = _STAGES
+    is_local = True
     pattern = p.either(
         p.op(ops.Squeeze, p.op(ops.Unsqueeze, p.any("x"), name="inner", shared=True)),
         p.op(ops.Unsqueeze, p.op(ops.Squeeze, p.any("x"), name="inner", shared=True)),
@@ -158,6 +162,7 @@ class DropEmptyParts(MiddleReplacementPattern):
     """Concat(x, empty constant) -> x."""
 
     stage = _STAGES
+    is_local = True
     pattern = p.op(ops.Concat, name="joined")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -170,6 +175,7 @@ class MergeGathers(MiddleReplacementPattern):
     """x[outer][inner] with constant indices on one axis -> x[outer[inner]]."""
 
     stage = _STAGES
+    is_local = True
     pattern = p.op(
         ops.Gather,
         p.op(ops.Gather, p.any("x"), p.const("rows"), name="first", shared=True),
@@ -188,6 +194,7 @@ class KeepReducedAxes(MiddleReplacementPattern):
     """Unsqueeze(Reduce(x)) on the same axes -> Reduce(x) that keeps them."""
 
     stage = _STAGES
+    is_local = True
     pattern = p.op(ops.Unsqueeze, p.op(ops.Reduce, p.any("x"), name="reduced"), name="widened")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:

@@ -182,10 +182,10 @@ class SinkTransposes(MiddleReplacementPattern):
     stage = "layout"
 
     def run(self, b: Builder) -> None:
-        if not any(isinstance(node.op, ops.Transpose) for node in b.graph.networkx):
+        if not b.graph.nodes_of(ops.Transpose):
             return
         _Sweep(b).run()
-        for node in b.graph.ordered():
-            if isinstance(node.op, ops.Window) and node in b.graph:
+        for node in b.graph.nodes_of(ops.Window):
+            if node in b.graph:
                 source = node.inputs[0].node
                 _hoist(b, source.inputs[0].node if isinstance(source.op, ops.Unsqueeze) else source)

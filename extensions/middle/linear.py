@@ -36,10 +36,12 @@ def magnitude(constant: Port) -> float:
     """The largest absolute value of a float constant; infinite for one that holds NaN or is no float."""
     if constant.constant is None or not constant.type.is_float:
         return np.inf
-    tensor = constant.constant
-    blocks = [constant.type.known] if constant.type.known is not None else map(tensor.read, tensor.blocks())
-    sizes = [float(np.abs(block).max(initial=0)) for block in blocks]
-    return np.inf if any(size != size for size in sizes) else max(sizes)
+    tensor, known = constant.constant, constant.type.value
+    largest = 0.0
+    for block in map(tensor.read, tensor.blocks()) if known is None else [known]:
+        size = float(np.maximum.reduce(np.abs(block), None, initial=0))
+        largest = max(largest, size) if size == size else np.inf
+    return largest
 
 
 def is_tame(factor: Port) -> bool:

@@ -53,7 +53,7 @@ class BufferToStackedOutput(MiddleReplacementPattern):
     run_before = ("LoopToRecurrent",)
 
     def run(self, b: Builder) -> None:
-        for node in [node for node in b.graph.networkx if isinstance(node.op, ops.Loop)]:
+        for node in b.graph.nodes_of(ops.Loop):
             b.scope = node.name
             for position in reversed(range(node.op.attributes["carried"])):
                 node = self._without_buffer(b, node, position)

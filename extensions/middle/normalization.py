@@ -13,6 +13,10 @@ from mo.plugin import Builder, Ints, Match, MiddleReplacementPattern, Op, Port, 
 from .scalars import number
 
 _TINY = float(np.finfo(np.float32).tiny)
+# The ops that a norm or its inverse may end with.
+_OTHER = p.op(
+    (ops.Sqrt, ops.Power, ops.Add, ops.Maximum, ops.Multiply, ops.Divide, ops.Broadcast), name="other", shared=True
+)
 
 
 class _Norm(NamedTuple):
@@ -105,7 +109,7 @@ class FuseMVN(MiddleReplacementPattern):
     """(x - mean(x)) / sqrt(variance(x) + epsilon) -> MVN(x)."""
 
     _centred = p.op(ops.Subtract, p.any("x"), p.op(ops.ReduceMean, name="mean", shared=True), name="value", shared=True)
-    pattern = p.op((ops.Divide, ops.Multiply), _centred, p.any("other"))
+    pattern = p.op((ops.Divide, ops.Multiply), _centred, _OTHER)
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         norm, factors = _quotient(b, m)
@@ -147,7 +151,7 @@ class FuseDistributedMVN(MiddleReplacementPattern):
 class FuseNormalizeL2(MiddleReplacementPattern):
     """x / sqrt(sum(x ** 2) + epsilon), or with epsilon as a floor under the sum or the root -> NormalizeL2(x)."""
 
-    pattern = p.op((ops.Divide, ops.Multiply), p.any("value"), p.any("other"))
+    pattern = p.op((ops.Divide, ops.Multiply), p.any("value"), _OTHER)
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         norm, factors = _quotient(b, m)

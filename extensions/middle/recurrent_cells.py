@@ -296,7 +296,7 @@ class LoopToRecurrent(MiddleReplacementPattern):
     stage = "prepare"
 
     def run(self, b: Builder) -> None:
-        for node in [node for node in b.graph.networkx if node.op.bodies]:
+        for node in b.graph.nodes_of(ops.Loop):
             if isinstance(node.op, ops.Loop) and _is_counted(node, node.op):
                 b.scope, body = node.name, _Body(b, node, node.op)
                 for cell in body.cells():

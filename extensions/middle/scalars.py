@@ -10,6 +10,8 @@ import numpy as np
 
 from mo.plugin import Port, ops
 
+# The ops that `affine_forms` sees through.
+AFFINE = (ops.Negative, ops.Add, ops.Subtract, ops.Multiply, ops.Divide)
 _LONGEST_CHAIN = 4
 _DEEPEST_POLYNOMIAL = 6
 # Exporters write 1.4142 for the root of two.

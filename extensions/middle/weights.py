@@ -100,6 +100,7 @@ class FoldScaleIntoProducer(MiddleReplacementPattern):
     """Layer(x, w) * scale -> Layer(x, w * scale)."""
 
     stage = "simplify"
+    is_fusing = True
     pattern = p.op(ops.Multiply, p.op(LAYERS, p.any("x"), p.const("weights"), name="layer"), p.const("scale"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -116,6 +117,7 @@ class FoldScaleIntoConsumer(MiddleReplacementPattern):
     """Layer(x * scale, w) -> Layer(x, w * scale). Zero padding stays zero, so it does no harm."""
 
     stage = "simplify"
+    is_fusing = True
     pattern = p.op(
         LAYERS, p.op(ops.Multiply, p.any("x"), p.const("scale"), name="scaled", shared=True), p.const("weights")
     )
@@ -137,6 +139,7 @@ class FoldShiftIntoConsumer(MiddleReplacementPattern):
     """Layer(x + shift, w) -> Layer(x, w) + bias. Never with padding, whose zeros would have to be shifted too."""
 
     stage = "simplify"
+    is_fusing = True
     pattern = p.op(LAYERS, p.op(ops.Add, p.any("x"), p.const("shift")), p.const("weights"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:

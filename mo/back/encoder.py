@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from mo.back.half import Findings, to_half
-from mo.graph.tensors import BLOCK, Region, Tensor
+from mo.graph.tensors import BLOCK, Region, Tensor, whole
 from mo.graph.types import Array, DType
 
 # A tensor, and the element type to store it in.
@@ -24,7 +24,9 @@ _AHEAD = 3 * _THREADS
 def _encode(order: Order, region: Region) -> tuple[Array, Findings]:
     tensor, dtype = order
     block = tensor.read(region)
-    return (np.ascontiguousarray(block), Findings()) if dtype == tensor.dtype else to_half(block)
+    if dtype == tensor.dtype:
+        return np.ascontiguousarray(block), Findings()
+    return to_half(block, is_whole=block.size == tensor.size)
 
 
 class Encoder:
@@ -39,18 +41,18 @@ class Encoder:
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def blocks(self, tensor: Tensor, dtype: DType) -> Iterator[tuple[Array, Findings]]:
+    def blocks(self, tensor: Tensor, dtype: DType) -> Iterator[tuple[Region, Array, Findings]]:
         order = tensor, dtype
         if not _is_large(tensor):
-            yield _encode(order, next(tensor.blocks()))
+            yield (region := whole(tensor.shape)), *_encode(order, region)
             return
         self._expected.pop(tensor, None)
         if not self._started or self._started[0][0] != order:
             self._restart(order)
-        for _ in tensor.blocks():
+        for wanted in tensor.blocks():
             for planned, region in itertools.islice(self._unstarted, _AHEAD - len(self._started)):
                 self._started.append((planned, self._pool.submit(_encode, planned, region)))
-            yield self._started.popleft()[1].result()
+            yield wanted, *self._started.popleft()[1].result()
 
     def _restart(self, first: Order) -> None:
         while self._started:

@@ -59,20 +59,23 @@ class Damage:
 
     def __init__(self, shape: Ints) -> None:
         self._overflows = False
-        self._peaks = [np.zeros(size, np.float32) for size in shape]
+        self._shape = shape
+        self._peaks: list[Array] = []
         self._tiny = self._nonzero = 0
 
     def add(self, region: Region, found: Findings) -> None:
         self._overflows |= found.overflows
         self._tiny += found.tiny
         self._nonzero += found.nonzero
+        if found.peaks and not self._peaks:
+            self._peaks = [np.zeros(size, np.float32) for size in self._shape]
         for peaks, part, more in zip(self._peaks, region, found.peaks, strict=False):
             np.fmax(peaks[part], more, out=peaks[part])
 
     @property
     def is_harmful(self) -> bool:
         """A value overflows, or a whole line or most values lie where FP16 has lost precision."""
-        has_faint_line = any(((peaks > 0) & (peaks < _FAINT)).any() for peaks in self._peaks)
+        has_faint_line = self._tiny > 0 and any(((peaks > 0) & (peaks < _FAINT)).any() for peaks in self._peaks)
         return self._overflows or has_faint_line or 2 * self._tiny > self._nonzero
 
 
@@ -80,19 +83,20 @@ def _line_peaks(block: Array) -> list[Array]:
     """For each axis, the largest size in each line. Where that is not faint, any size that shows so."""
     found = []
     for axis in range(block.ndim):
-        lines = np.moveaxis(block, axis, 0)
         # The first element clears nearly every line.
-        peaks = np.abs(lines.T[(0,) * (block.ndim - 1)])
-        if (doubtful := np.flatnonzero(peaks < _FAINT)).size:
-            peaks[doubtful] = np.abs(lines[doubtful]).reshape(doubtful.size, -1).max(1)
+        peaks = np.abs(block[(*[0] * axis, slice(None), *[0] * (block.ndim - axis - 1))])
+        if (doubtful := (peaks < _FAINT).nonzero()[0]).size:
+            peaks[doubtful] = np.abs(block.swapaxes(0, axis)[doubtful]).reshape(doubtful.size, -1).max(1)
         found.append(peaks)
     return found
 
 
-def to_half(block: Array) -> tuple[Array, Findings]:
-    """FP32 values as FP16, flattened."""
+def to_half(block: Array, *, is_whole: bool = False) -> tuple[Array, Findings]:
+    """FP32 values as FP16, flattened. `is_whole` says that the tensor has no other block."""
     half, found = _fast_cast(block.ravel())
-    return half, found._replace(peaks=_line_peaks(block) if block.size else ())
+    if not block.size or (is_whole and not found.tiny):
+        return half, found
+    return half, found._replace(peaks=_line_peaks(block))
 
 
 def _fast_cast(values: Array) -> tuple[Array, Findings]:
@@ -136,11 +140,7 @@ def table_of(x: Port) -> Port | Weights:
 
 def exact_nodes(graph: Graph) -> Collection[Node]:
     """Nodes whose weights stay FP32 because their results are angles, or are rounded to integers."""
-    pending = [
-        node
-        for node in graph.ordered()
-        if isinstance(node.op, _SENSITIVE) or (isinstance(node.op, ops.Convert) and node.output.type.is_integer)
-    ]
+    pending = graph.nodes_of(*_SENSITIVE) + [x for x in graph.nodes_of(ops.Convert) if x.output.type.is_integer]
     found: set[Node] = set()
     while pending:
         for port in pending.pop().inputs:

@@ -49,7 +49,10 @@ class Emitters:
         return self._table
 
     def find(self, op: Op) -> Callable[..., Any] | None:
-        return next((self._table[kind] for kind in type(op).__mro__ if kind in self._table), None)
+        for kind in type(op).__mro__:
+            if kind in self._table:
+                return self._table[kind]
+        return None
 
     def check(self, graph: Graph) -> None:
         """Refuse, in one list, all the ops that the target lacks."""

@@ -61,17 +61,17 @@ class WeightFile:
     def _write(self, tensor: Tensor, dtype: DType, header: Header | None) -> Stored | None:
         lead = header(dtype) if header else bytes(-self._end % dtype.itemsize)
         self._file.write(lead)
-        digest, damage = xxhash.xxh3_128(), Damage(tensor.shape if dtype != tensor.dtype and tensor.size else ())
-        for (block, found), region in zip(self._encoder.blocks(tensor, dtype), tensor.blocks(), strict=True):
+        digest, damage = xxhash.xxh3_128(), Damage(tensor.shape)
+        for region, block, found in self._encoder.blocks(tensor, dtype):
             data = block.reshape(-1).view(np.uint8).data
             digest.update(data)
             self._file.write(data)
             damage.add(region, found)
         stored = Stored(self._end + len(lead), tensor.size * dtype.itemsize, dtype)
         key = digest.digest(), dtype, header and tensor.shape
-        if damage.is_harmful or key in self._by_digest:
+        if (is_harmful := damage.is_harmful) or key in self._by_digest:
             self._file.seek(self._end)
             self._file.truncate()
-            return None if damage.is_harmful else self._by_digest[key]
+            return None if is_harmful else self._by_digest[key]
         self._by_digest[key], self._end = stored, stored.offset + stored.length
         return stored

@@ -22,8 +22,12 @@ class ArithmeticBuilder(CoreBuilder):
         return self.apply(op, *self._alike(*operands))
 
     def _alike(self, *operands: Operand) -> list[Port]:
-        dtype = next((x.dtype for x in operands if isinstance(x, Port | Tensor)), None)
-        return [self.constant(x, dtype) for x in operands]
+        dtype = None
+        for x in operands:
+            if isinstance(x, (Port, Tensor)):
+                dtype = x.dtype
+                break
+        return [x if isinstance(x, Port) else self.constant(x, dtype) for x in operands]
 
     def add(self, left: Operand, right: Operand) -> Port:
         return self.elementwise(ops.Add(), left, right)

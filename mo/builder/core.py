@@ -12,8 +12,8 @@ import numpy.typing as npt
 from mo.errors import ModelError, UnsupportedError
 from mo.graph.flexible import FlexibleTypes
 from mo.graph.folding import fold, infer
-from mo.graph.graph import Arithmetic, Graph, Node, Operand, Port
-from mo.graph.op import Constant, Op, Parameter, Result
+from mo.graph.graph import Arithmetic, ConstantPort, Graph, Operand, Port
+from mo.graph.op import Constant, Op, Parameter, Result, constant_type
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import F32, F64, Array, Ints, TensorType
 
@@ -54,8 +54,7 @@ class CoreBuilder:
             if dtype is None and array.dtype == F64 and not isinstance(value, np.ndarray | np.generic):
                 array = array.astype(F32)
             value = ArrayTensor(array)
-        op = Constant(tensor=value, precise=precise)
-        return Node(self.graph, op, (), [op.infer()], self.scope).output
+        return ConstantPort(self.graph, value, constant_type(value), self.scope, precise)
 
     def apply(self, op: Op, *operands: Operand) -> Port:
         """Add an op that has one result. On constants it gives a constant, and no node."""
@@ -63,13 +62,16 @@ class CoreBuilder:
         return result
 
     def apply_all(self, op: Op, *operands: Operand) -> Sequence[Port]:
+        if isinstance(op, Constant):
+            return [self.constant(op.tensor, precise=op.precise)]
         ports = [x if isinstance(x, Port) else self.constant(x) for x in operands]
         types = infer(op, [port.type for port in ports])
-        constants = [port.node.op for port in ports if isinstance(port.node.op, Constant)]
+        constants = [port for port in ports if isinstance(port, ConstantPort)]
         if ports and len(constants) == len(ports):
-            folded = fold(op, [constant.tensor for constant in constants], types)
-            if folded is not None:
-                precise = any(constant.precise for constant in constants)
+            precise = True in [port.precise for port in constants]
+            if len(types) == 1 and (array := types[0].known) is not None and op.foldable:
+                return [ConstantPort(self.graph, ArrayTensor(array), types[0], self.scope, precise)]
+            if (folded := fold(op, [port.constant for port in constants], types)) is not None:
                 return [self.constant(tensor, precise=precise) for tensor in folded]
         if self.static_shape and ports and types and all(type.known is not None for type in types):
             return [self.constant(cast(Array, type.known)) for type in types]
@@ -109,11 +111,11 @@ class CoreBuilder:
 
     def _local(self, port: Port) -> Port:
         """`port` as the current graph sees it."""
-        home = port.node.graph
+        home = port.graph
         if home is self.graph:
             return port
-        if isinstance(port.node.op, Constant):
-            return Node(self.graph, port.node.op, (), [port.type], port.node.name).output
+        if isinstance(port, ConstantPort):
+            return ConstantPort(self.graph, port.constant, port.type, port.node.name, port.precise)
         graphs = [graph for graph, _ in self._nesting] + [self.graph]
         for depth in range(graphs.index(home), len(self._nesting)):
             captures = self._nesting[depth][1]

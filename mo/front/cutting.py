@@ -109,7 +109,7 @@ def _find_cut(graph: SourceGraph, names: Names, spec: InputSpec) -> _Cut:
 def _variable_ports(graph: SourceGraph, node: SourceNode) -> list[int]:
     """The input positions of `node` that depend on an input of the model; failing that, those that are computed."""
     sources = [source for source in graph if not source.reads and "value" not in source.attributes]
-    variable = {item for layer in nx.bfs_layers(graph.networkx, sources) for item in layer}
+    variable = {item for layer in nx.bfs_layers(graph, sources) for item in layer}
     computed = [at for at, tensor in enumerate(node.inputs) if tensor and graph.constant(tensor) is None]
     return [at for at in computed if graph.producer(node.inputs[at]) in variable] or computed
 
@@ -180,7 +180,7 @@ def _apply(graph: SourceGraph, item: _Cut, inferred: TensorType | None) -> Endpo
     name = source.name if position is not None else tensor.removesuffix(":0")
     if spec.value is not None:
         value = _frozen(label, spec.value, own.dtype if own else fed, dims)
-        graph.frozen[tensor] = value
+        graph.frozen_values[tensor] = value
         graph.add(SourceNode(CONSTANT, (), {"value": ArrayTensor(value)}, name, (tensor,)))
         return None
     dtype = own.dtype if own else F32 if fed is None else fed

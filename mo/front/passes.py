@@ -1,17 +1,17 @@
-"""Passes on the source graph, and their driver."""
+"""Passes on the source graph, and how the driver matches and rewrites it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from mo.errors import PluginError
-from mo.front.source import IDENTITY, SourceGraph, SourceNode
+from mo.front.source import IDENTITIES, IDENTITY, SourceGraph, SourceNode
 from mo.graph.tensors import Tensor
 from mo.rewrite.context import Context
-from mo.rewrite.driver import Budget, Reasons, blame_pass, steps
+from mo.rewrite.driver import Site, blame_pass
 from mo.rewrite.passes import Pass, Skip
-from mo.rewrite.patterns import Kind
+from mo.rewrite.patterns import Bindings, Kind, Pattern
 
 # The names that formats give to ops whose two operands may be swapped, in lower case.
 _COMMUTATIVE = {"add", "addv2", "mul", "maximum", "minimum", "max", "min", "plus", "elementtimes"}
@@ -32,6 +32,10 @@ class SourceMatch:
         if name not in self._bindings:
             raise AttributeError(f"the pattern binds no '{name}'")
         return self._bindings[name]
+
+    def get(self, name: str) -> str | None:
+        """For a name that only some alternatives bind."""
+        return self._bindings.get(name)
 
     def node(self, name: str) -> SourceNode:
         """The node that produces a named tensor."""
@@ -62,9 +66,10 @@ class FrontReplacementPattern(Pass):
         raise NotImplementedError
 
 
-class _SourceSubject(Reasons):
-    def __init__(self, graph: SourceGraph) -> None:
-        super().__init__()
+class SourceSite(Site[SourceNode]):
+    graph: SourceGraph
+
+    def __init__(self, graph: SourceGraph, context: Context) -> None:
         self.graph = graph
 
     def is_kind(self, value: str, kinds: tuple[Kind, ...]) -> bool:
@@ -87,60 +92,45 @@ class _SourceSubject(Reasons):
         node = self.graph.producer(value)
         return f"{node.op} '{node.name}'" if node else f"'{value}'"
 
+    def nodes(self, pattern: Pattern | None = None) -> list[SourceNode]:
+        return list(self.graph)
 
-def run_front_stage(graph: SourceGraph, passes: Sequence[FrontReplacementPattern], context: Context) -> None:
-    for step in steps(passes):
-        graphs, seen = [graph], {graph}
-        while graphs:
-            current = graphs.pop()
-            if step[0].pattern is not None:
-                _run_rules(current, step, context)
-            else:
-                try:
-                    step[0].run(current)
-                except Exception as error:
-                    raise blame_pass(error, step[0]) from error
-            nested = dict.fromkeys(body for node in current for body in node.bodies if body not in seen)
-            graphs += nested
-            seen.update(nested)
-        if step[0].pattern is None:
-            for observer in context.observers:
-                observer.applied(step[0], None)
+    def nested(self) -> Iterable[SourceGraph]:
+        return [body for node in self.graph for body in node.bodies]
 
+    def readers(self, nodes: Iterable[SourceNode]) -> Iterable[SourceNode]:
+        """A constant is seen through any number of identities."""
+        found: set[SourceNode] = set()
+        pending = list(nodes)
+        while pending:
+            fresh = set(self.graph.successors(pending.pop())) - found
+            found |= fresh
+            pending += [node for node in fresh if node.op in IDENTITIES]
+        return found
 
-def _run_rules(graph: SourceGraph, rules: Sequence[FrontReplacementPattern], context: Context) -> None:
-    by_op: dict[Kind, list[FrontReplacementPattern]] = {}
-    for rule in rules:
-        for kind in dict.fromkeys(rule.pattern.root_kinds if rule.pattern else ()):
-            by_op.setdefault(kind, []).append(rule)
-    subject, budget = _SourceSubject(graph), Budget(len(graph))
-    changed = True
-    while changed:
-        changed = False
-        for node in graph:
-            for rule in by_op.get(node.op, ()):
-                if node in graph and any(node.outputs) and _apply(rule, node, subject, context):
-                    budget.spend(rule, node.name)
-                    changed = True
+    def kinds(self, node: SourceNode) -> str:
+        return node.op
 
+    def admits(self, pattern: Pattern, kinds: str, *, by_root_alone: bool) -> bool:
+        return kinds in pattern.root_kinds
 
-def _apply(rule: FrontReplacementPattern, node: SourceNode, subject: _SourceSubject, context: Context) -> bool:
-    assert rule.pattern is not None
-    graph, skip = subject.graph, None
-    subject.start(context, rule)
-    for bindings in rule.pattern.match(subject, next(filter(None, node.outputs)), {}, root=True):
+    def matches(self, pattern: Pattern, node: SourceNode) -> list[Bindings]:
+        return pattern.match(self, next(filter(None, node.outputs)), {}, root=True) if any(node.outputs) else []
+
+    def run(self, whole: FrontReplacementPattern) -> None:
         try:
-            outcome = rule.rewrite(graph, SourceMatch(graph, node, bindings))
+            whole.run(self.graph)
+        except Exception as error:
+            raise blame_pass(error, whole) from error
+
+    def rewrite(self, rule: FrontReplacementPattern, node: SourceNode, bindings: Bindings) -> Skip | None:
+        try:
+            outcome = rule.rewrite(self.graph, SourceMatch(self.graph, node, bindings))
             if isinstance(outcome, Skip):
-                skip = outcome
-                continue
+                return outcome
             if not isinstance(outcome, SourceNode | str):
                 raise PluginError(f"a rewrite returns a SourceNode, a tensor name or a Skip, not {outcome!r}")
-            graph.replace(node, SourceNode(IDENTITY, (outcome,)) if isinstance(outcome, str) else outcome)
+            self.graph.replace(node, SourceNode(IDENTITY, (outcome,)) if isinstance(outcome, str) else outcome)
         except Exception as error:
             raise blame_pass(error, rule, node.name) from error
-        for observer in context.observers:
-            observer.applied(rule, node.name)
-        return True
-    subject.report(context, rule, node.name, skip)
-    return False
+        return None

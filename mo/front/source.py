@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import networkx as nx
-
 from mo.errors import ModelError
+from mo.graph.network import NO_DATA, Network, post_order
 from mo.graph.tensors import Tensor
 from mo.graph.types import Array, TensorType
 
 # Ops of every format. An input has the attribute "type" and a constant "value"; an identity passes on its inputs.
 INPUT, CONSTANT, IDENTITY = "mo.Input", "mo.Constant", "mo.Identity"
+IDENTITIES = ("Identity", IDENTITY)
 
 
 @dataclass(eq=False, slots=True)
@@ -49,10 +49,11 @@ class Endpoint(NamedTuple):
     aliases: tuple[str, ...] = ()
 
 
-class SourceGraph:
+class SourceGraph(Network[SourceNode]):
     """Nodes may be added in any order: an edge appears once both its ends are there."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.inputs: list[Endpoint] = []
         self.outputs: list[Endpoint] = []
         # Types that the file states for inner tensors, used where a cut cannot infer one.
@@ -65,27 +66,15 @@ class SourceGraph:
         self.mean_image: Array | None = None
         # What the flags have cut, for a framework to do the same: frozen tensors with their values, and
         # (node, input position, new tensor) for each port that was cut on its own.
-        self.frozen: dict[str, Array] = {}
+        self.frozen_values: dict[str, Array] = {}
         self.rewired: list[tuple[str, int, str]] = []
         self.is_cut_inside = False
-        self._network: nx.MultiDiGraph[SourceNode] = nx.MultiDiGraph()
         self._producers: dict[str, SourceNode] = {}
         self._uses: dict[str, dict[tuple[SourceNode, int], None]] = {}
 
     def __iter__(self) -> Iterator[SourceNode]:
         """The nodes in the order of their addition. The graph may be changed meanwhile."""
-        return iter(list(self._network))
-
-    def __len__(self) -> int:
-        return len(self._network)
-
-    def __contains__(self, node: SourceNode) -> bool:
-        return node in self._network
-
-    @property
-    def networkx(self) -> nx.MultiDiGraph[SourceNode]:
-        """A read-only view, with edges keyed by input position."""
-        return self._network.copy(as_view=True)
+        return iter(list(self._node))
 
     def walk(self) -> Iterator[SourceNode]:
         """The nodes of this graph and of all those nested in it."""
@@ -109,7 +98,7 @@ class SourceGraph:
     def constant(self, tensor: str) -> Tensor | None:
         """The value of a tensor that a constant node gives, directly or through identities."""
         node, seen = self._producers.get(tensor), set()
-        while node and node.op in ("Identity", IDENTITY) and len(node.inputs) == 1 and node not in seen:
+        while node and node.op in IDENTITIES and len(node.inputs) == 1 and node not in seen:
             seen.add(node)
             node = self._producers.get(node.inputs[0])
         value = node.attributes.get("value") if node and not node.inputs else None
@@ -124,15 +113,15 @@ class SourceGraph:
         return name
 
     def add(self, node: SourceNode) -> SourceNode:
-        self._network.add_node(node)
+        self._node[node] = NO_DATA
         for position, tensor in enumerate(node.reads):
             self._connect(tensor, node, position)
         for tensor in filter(None, node.outputs):
             if tensor in self._producers:
                 raise ModelError(f"the name '{tensor}' is defined twice", node.name)
             self._producers[tensor] = node
-            for reader, position in self._uses.get(tensor, ()):
-                self._network.add_edge(node, reader, position)
+        if self.touched is not None:
+            self.touched += [node, *(reader for reader, _ in self._edges_out(node))]
         return node
 
     def add_input(self, tensor: str, type: TensorType, name: str | None = None) -> None:
@@ -150,11 +139,10 @@ class SourceGraph:
     def remove(self, node: SourceNode) -> None:
         """Its readers keep the names of its outputs, for whichever node defines them next."""
         for position, tensor in enumerate(node.reads):
-            if tensor:
-                del self._uses[tensor][node, position]
+            self._disconnect(tensor, node, position)
         for tensor in filter(None, node.outputs):
             del self._producers[tensor]
-        self._network.remove_node(node)
+        del self._node[node]
 
     def replace(self, old: SourceNode, new: SourceNode) -> SourceNode:
         """`new` takes the name and the outputs of `old`, unless it has its own."""
@@ -163,12 +151,11 @@ class SourceGraph:
         return self.add(new)
 
     def set_input(self, node: SourceNode, position: int, tensor: str) -> None:
-        if old := node.inputs[position]:
-            del self._uses[old][node, position]
-            if old in self._producers:
-                self._network.remove_edge(self._producers[old], node, position)
+        self._disconnect(node.inputs[position], node, position)
         node.inputs = (*node.inputs[:position], tensor, *node.inputs[position + 1 :])
         self._connect(tensor, node, position)
+        if self.touched is not None:
+            self.touched.append(node)
 
     def detach(self, tensor: str) -> None:
         """Leave `tensor` without a producer, so that another node can define it."""
@@ -179,14 +166,7 @@ class SourceGraph:
 
     def upstream(self, tensors: Iterable[str]) -> set[SourceNode]:
         """The producers of these tensors and all that they depend on."""
-        found: set[SourceNode] = set()
-        pending = list(tensors)
-        while pending:
-            node = self._producers.get(pending.pop())
-            if node is not None and node not in found:
-                found.add(node)
-                pending += node.reads
-        return found
+        return set(post_order(self._producers_of(tensors), self._sources))
 
     def prune(self) -> None:
         """Remove every node that is neither a listed input nor needed by an output."""
@@ -197,23 +177,7 @@ class SourceGraph:
 
     def ordered(self, tensors: Iterable[str]) -> list[SourceNode]:
         """What these tensors need, each node after its inputs."""
-        done: dict[SourceNode, None] = {}
-        path: dict[SourceNode | None, Iterator[str]] = {None: iter(tensors)}
-        while path:
-            node = next(reversed(path))
-            for tensor in path[node]:
-                source = self._producers.get(tensor)
-                if source is not None and source not in done:
-                    if source in path:
-                        cycle = [step.name for step in path if step][list(path).index(source) - 1 :]
-                        raise ModelError(f"the graph has a cycle through {', '.join(cycle[:8])}", source.name)
-                    path[source] = iter(source.reads)
-                    break
-            else:
-                path.popitem()
-                if node is not None:
-                    done[node] = None
-        return list(done)
+        return list(post_order(self._producers_of(tensors), self._sources, _refuse_cycle))
 
     def text(self) -> str:
         lines = [f"{', '.join(node.outputs)} = {node.op}({', '.join(node.reads)})  # {node.name!r}" for node in self]
@@ -222,5 +186,25 @@ class SourceGraph:
     def _connect(self, tensor: str, node: SourceNode, position: int) -> None:
         if tensor:
             self._uses.setdefault(tensor, {})[node, position] = None
-            if tensor in self._producers:
-                self._network.add_edge(self._producers[tensor], node, position)
+
+    def _disconnect(self, tensor: str, node: SourceNode, position: int) -> None:
+        if tensor:
+            del (uses := self._uses[tensor])[node, position]
+            if self.touched is not None and len(uses) <= 2:
+                self.touched += [reader for reader, _ in uses]
+
+    def _producers_of(self, tensors: Iterable[str]) -> list[SourceNode]:
+        return [self._producers[tensor] for tensor in tensors if tensor in self._producers]
+
+    def _sources(self, node: SourceNode) -> Sequence[SourceNode]:
+        return self._producers_of(node.reads) if node.inputs or node.captures else ()
+
+    def _edges_in(self, node: SourceNode) -> Iterable[tuple[SourceNode, int]]:
+        return ((self._producers[tensor], at) for at, tensor in enumerate(node.reads) if tensor in self._producers)
+
+    def _edges_out(self, node: SourceNode) -> Iterable[tuple[SourceNode, int]]:
+        return (use for tensor in node.outputs for use in self._uses.get(tensor, ()))
+
+
+def _refuse_cycle(cycle: list[SourceNode]) -> None:
+    raise ModelError(f"the graph has a cycle through {', '.join(node.name for node in cycle[:8])}", cycle[0].name)

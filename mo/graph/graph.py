@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
-import networkx as nx
 import numpy as np
 
 from mo.graph.dims import Shape
+from mo.graph.network import NO_DATA, Network, post_order
 from mo.graph.op import Constant, Op, Parameter, Result
 from mo.graph.tensors import Tensor
 from mo.graph.types import Array, DType, TensorType
 
 Operand: TypeAlias = "Port | Tensor | Array | np.generic | float | Sequence[Any]"
+_TERMINALS = (Parameter, Result)
 
 
 class Arithmetic(Protocol):
@@ -30,12 +31,14 @@ class Arithmetic(Protocol):
 class Port:
     """One output of a node: a value, with its type, its readers and the source tensors that it equals."""
 
-    __slots__ = ("index", "names", "node", "type", "uses")
+    __slots__ = ("constant", "graph", "index", "names", "node", "type", "uses")
     # Makes `array * port` come to `__rmul__` instead of NumPy's own loop.
     __array_ufunc__ = None
 
     def __init__(self, node: Node, index: int, type: TensorType) -> None:
         self.node = node
+        self.graph = node.graph
+        self.constant: Tensor | None = node.op.tensor if isinstance(node.op, Constant) else None
         self.index = index
         self.type = type
         self.names: tuple[str, ...] = ()
@@ -62,43 +65,63 @@ class Port:
     def readers(self) -> list[Node]:
         return list(dict.fromkeys(node for node, _ in self.uses))
 
-    @property
-    def constant(self) -> Tensor | None:
-        op = self.node.op
-        return op.tensor if isinstance(op, Constant) else None
-
     def __repr__(self) -> str:
         return f"<{self.node.name}:{self.index} {self.op.kind} {self.type}>"
 
     def __add__(self, other: Operand) -> Port:
-        return self.node.graph.builder.add(self, other)
+        return self.graph.builder.add(self, other)
 
     def __radd__(self, other: Operand) -> Port:
-        return self.node.graph.builder.add(other, self)
+        return self.graph.builder.add(other, self)
 
     def __sub__(self, other: Operand) -> Port:
-        return self.node.graph.builder.subtract(self, other)
+        return self.graph.builder.subtract(self, other)
 
     def __rsub__(self, other: Operand) -> Port:
-        return self.node.graph.builder.subtract(other, self)
+        return self.graph.builder.subtract(other, self)
 
     def __mul__(self, other: Operand) -> Port:
-        return self.node.graph.builder.multiply(self, other)
+        return self.graph.builder.multiply(self, other)
 
     def __rmul__(self, other: Operand) -> Port:
-        return self.node.graph.builder.multiply(other, self)
+        return self.graph.builder.multiply(other, self)
 
     def __truediv__(self, other: Operand) -> Port:
-        return self.node.graph.builder.divide(self, other)
+        return self.graph.builder.divide(self, other)
 
     def __rtruediv__(self, other: Operand) -> Port:
-        return self.node.graph.builder.divide(other, self)
+        return self.graph.builder.divide(other, self)
 
     def __floordiv__(self, other: Operand) -> Port:
-        return self.node.graph.builder.floor_divide(self, other)
+        return self.graph.builder.floor_divide(self, other)
 
     def __neg__(self) -> Port:
-        return self.node.graph.builder.negative(self)
+        return self.graph.builder.negative(self)
+
+
+class ConstantPort(Port):
+    """It gets its node when something asks for that, so the steps of a formula on constants make none."""
+
+    __slots__ = ("_node", "precise", "scope")
+    constant: Tensor
+
+    def __init__(self, graph: Graph, tensor: Tensor, type: TensorType, scope: str, precise: bool) -> None:
+        self.graph = graph
+        self.constant = tensor
+        self.index = 0
+        self.type = type
+        self.names = ()
+        self.uses = {}
+        self.scope = scope
+        self.precise = precise
+        self._node: Node | None = None
+
+    @property
+    def node(self) -> Node:  # type: ignore[override]
+        if self._node is None:
+            self._node = Node(self.graph, Constant(tensor=self.constant, precise=self.precise), (), (), self.scope)
+            self._node.outputs = (self,)
+        return self._node
 
 
 class Node:
@@ -127,39 +150,30 @@ class Node:
         return f"<{self.name} {self.op}>"
 
 
-class Graph:
+class Graph(Network[Node]):
     """Nodes are ops and edges are keyed by input position. A constant joins the graph when it is first read."""
 
     builder: Arithmetic
 
     def __init__(self) -> None:
-        self._network: nx.MultiDiGraph[Node] = nx.MultiDiGraph()
+        super().__init__()
         self.parameters: list[Node] = []
         self.results: list[Node] = []
-        # While this is a list, mutations note in it the nodes that a rewrite should look at again.
-        self.touched: list[Node] | None = None
         # Most passes change nothing, so the order is kept until one does.
         self._order: list[Node] | None = None
         self._owners: dict[Node, None] = {}
-
-    def __contains__(self, node: Node) -> bool:
-        return node in self._network
-
-    def __len__(self) -> int:
-        return len(self._network)
+        # Every class of op that has been added, so that a pass learns at no cost that it has nothing to do.
+        self.kinds: set[type[Op]] = set()
 
     def __repr__(self) -> str:
         return "graph"
 
-    @property
-    def networkx(self) -> nx.MultiDiGraph[Node]:
-        """A read-only view."""
-        return self._network.copy(as_view=True)
+    __str__ = __repr__
 
     @property
     def bodies(self) -> list[Graph]:
         """The sub-graphs that this graph's own nodes have."""
-        return [body for node in self._owners if node in self._network for body in node.op.bodies]
+        return [body for node in self._owners if node in self._node for body in node.op.bodies]
 
     @property
     def inputs(self) -> list[Port]:
@@ -171,7 +185,8 @@ class Graph:
 
     def add(self, op: Op, inputs: Sequence[Port], types: Iterable[TensorType], name: str) -> Node:
         node = Node(self, op, inputs, types, name)
-        self._network.add_node(node)
+        self._node[node] = NO_DATA
+        self.kinds.add(type(op))
         for position, port in enumerate(inputs):
             self._connect(port, node, position)
         if isinstance(op, Parameter):
@@ -195,11 +210,14 @@ class Graph:
         if self.touched is not None:
             self.touched.append(node)
 
-    def replace(self, old: Port, new: Port) -> None:
-        """Give the readers and the names of `old` to `new`, which holds equal values and does not depend on it."""
+    def replace(self, old: Port, new: Port, uses: Iterable[tuple[Node, int]] | None = None) -> None:
+        """Give the readers and the names of `old` to `new`, which holds equal values.
+
+        If `new` depends on `old`, list in `uses` the (reader, position) pairs that are to move.
+        """
         if old is new:
             return
-        for node, position in list(old.uses):
+        for node, position in list(old.uses if uses is None else uses):
             self.set_input(node, position, new)
         # A few are enough to trace a value back, and a long chain of no-ops would otherwise be quadratic.
         new.names, old.names = (old.names + new.names)[:8], ()
@@ -209,17 +227,20 @@ class Graph:
         pending = [node]
         while pending:
             node = pending.pop()
-            if any([port.uses for port in node.outputs]) or isinstance(node.op, Parameter | Result):  # noqa: C419
-                continue
-            if node in self._network:
+            for port in node.outputs:
+                if port.uses:
+                    break
+            else:
+                if node not in self._node or isinstance(node.op, _TERMINALS):
+                    continue
                 for position, port in enumerate(node.inputs):
                     self._disconnect(port, node, position)
                     pending.append(port.node)
-                self._network.remove_node(node)
+                del self._node[node]
 
     def remove_dead(self) -> None:
-        if len(live := self.ordered()) < len(self._network):
-            for node in set(self._network).difference(live):
+        if len(live := self.ordered()) < len(self._node):
+            for node in set(self._node).difference(live):
                 self.remove_if_dead(node)
 
     def remove_terminal(self, node: Node) -> None:
@@ -229,7 +250,7 @@ class Graph:
         for port in node.inputs:
             self._disconnect(port, node, 0)
             self.remove_if_dead(port.node)
-        self._network.remove_node(node)
+        del self._node[node]
 
     def replace_terminal(self, old: Node, new: Node) -> None:
         """Put the parameter or result `new` in the place of `old`, which is removed."""
@@ -244,25 +265,15 @@ class Graph:
     def ordered(self) -> list[Node]:
         """The parameters, then every node that a result needs after its inputs, then the results."""
         if self._order is None:
-            self._order = self._sorted()
+            needed = post_order([*self.parameters, *(port.node for port in self.outputs)], _sources)
+            self._order = [*needed, *self.results]
         return self._order.copy()
 
-    def _sorted(self) -> list[Node]:
-        order = dict.fromkeys(self.parameters)
-        for port in self.outputs:
-            stack = [(port.node, iter(port.node.inputs))]
-            while stack:
-                node, inputs = stack[-1]
-                for source in inputs:
-                    if (earlier := source.node) not in order:
-                        if earlier.inputs:
-                            stack.append((earlier, iter(earlier.inputs)))
-                            break
-                        order[earlier] = None
-                else:
-                    order[node] = None
-                    stack.pop()
-        return [*order, *self.results]
+    def nodes_of(self, *kinds: type[Op]) -> list[Node]:
+        """The nodes whose ops are of these classes, in order."""
+        if not any(issubclass(kind, kinds) for kind in self.kinds):
+            return []
+        return [node for node in self.ordered() if isinstance(node.op, kinds)]
 
     def walk(self) -> Iterator[Node]:
         """The nodes of this graph and of all its sub-graphs."""
@@ -273,12 +284,23 @@ class Graph:
             yield from graph.ordered()
 
     def _connect(self, port: Port, node: Node, position: int) -> None:
-        assert port.node.graph is self, f"{port} belongs to another graph"
+        assert port.graph is self, f"{port} belongs to another graph"
         port.uses[node, position] = None
-        self._network.add_edge(port.node, node, position)
+        if (producer := port.node) not in self._node:
+            self._node[producer] = NO_DATA
+            self.kinds.add(type(producer.op))
 
     def _disconnect(self, port: Port, node: Node, position: int) -> None:
         del port.uses[node, position]
-        self._network.remove_edge(port.node, node, position)
-        if self.touched is not None and len(port.uses) == 1:
-            self.touched.append(next(iter(port.uses))[0])
+        if self.touched is not None and 0 < len(port.uses) <= 2 and len(readers := port.readers) == 1:
+            self.touched += readers
+
+    def _edges_in(self, node: Node) -> Iterable[tuple[Node, int]]:
+        return ((port.node, position) for position, port in enumerate(node.inputs))
+
+    def _edges_out(self, node: Node) -> Iterable[tuple[Node, int]]:
+        return (use for port in node.outputs for use in port.uses)
+
+
+def _sources(node: Node) -> Sequence[Node]:
+    return [port.node for port in node.inputs] if node.inputs else ()

@@ -15,7 +15,7 @@ from mo.graph.types import Array, DType
 def evaluate_op(op: Op, arrays: Sequence[Array], dtypes: Sequence[DType]) -> list[Array]:
     with np.errstate(all="ignore"):
         results = op.evaluate(*arrays)
-        if not isinstance(results, list | tuple):
+        if not isinstance(results, (list, tuple)):
             return [np.asarray(results, dtypes[0])]
         return [np.asarray(result, dtype) for result, dtype in zip(results, dtypes, strict=True)]
 

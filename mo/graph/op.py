@@ -54,6 +54,8 @@ class Op:
         cls._defaults = cls._defaults | {name: getattr(cls, name, _REQUIRED) for name in own}
 
     def __init__(self, **attributes: Any) -> None:
+        if not attributes and not self._defaults:
+            return
         values = self._defaults | attributes
         if len(values) != len(self._defaults):
             raise TypeError(f"{self.kind} has no attribute {sorted(values.keys() - self._defaults.keys())}")
@@ -154,8 +156,11 @@ class Constant(Op):
     precise: bool = False
 
     def infer(self) -> TensorType:
-        tensor = self.tensor
-        return TensorType(tensor.dtype, tensor.shape, tensor.numpy() if tensor.size <= SMALL else None)
+        return constant_type(self.tensor)
 
     def evaluate(self) -> Array:
         return self.tensor.numpy()
+
+
+def constant_type(tensor: Tensor) -> TensorType:
+    return TensorType(tensor.dtype, tensor.shape, tensor.numpy() if tensor.size <= SMALL else None)

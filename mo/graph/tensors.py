@@ -26,11 +26,11 @@ MAX_RANK = 32
 
 
 def whole(shape: Sequence[int]) -> Region:
-    return tuple(slice(0, size) for size in shape)
+    return tuple([slice(0, size) for size in shape])
 
 
 def region_shape(region: Region) -> Ints:
-    return tuple(part.stop - part.start for part in region)
+    return tuple([part.stop - part.start for part in region])
 
 
 def relative_to(region: Region, outer: Region) -> Region:
@@ -53,7 +53,7 @@ def split_region(region: Region, limit: int = BLOCK) -> Iterator[Region]:
 
 def checked_shape(shape: Sequence[int], *, stored: bool) -> Ints:
     """Validate a shape that comes from a file. Data that is `stored` is bounded by the file's size instead."""
-    if len(shape) > MAX_RANK or any(size < 0 for size in shape) or math.prod(filter(None, shape)) >> 56:
+    if len(shape) > MAX_RANK or (shape and min(shape) < 0) or math.prod(filter(None, shape)) >> 56:
         raise ModelError(f"a constant has the impossible shape {format_shape(shape[: MAX_RANK + 1])}")
     if not stored and math.prod(shape) > MAX_UNSTORED:
         raise ModelError(f"a constant of shape {format_shape(shape)} is past the limit of {MAX_UNSTORED} elements")

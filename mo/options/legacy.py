@@ -53,9 +53,6 @@ OLD_FLAGS: dict[str, OldFlag] = {
 # Frameworks that the old tool read, and the exporter that leads from each to ONNX.
 UNREAD_FRAMEWORKS = {"paddle": "paddle2onnx", "pytorch": "torch.onnx.export", "jax": "jax2onnx", "kaldi": "kaldi-onnx"}
 
-# What --disable_fusing leaves out.
-FUSING_PASSES = ("FoldScaleIntoProducer", "FoldScaleIntoConsumer", "FoldShiftIntoConsumer")
-
 
 def notices(given: Mapping[str, Any]) -> list[str]:
     """One line for each harmless flag. Raises for one that would have changed the model."""

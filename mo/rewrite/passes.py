@@ -50,6 +50,13 @@ class Pass:
     enabled: ClassVar[bool] = True
     # False for a pass whose purpose is to change what the model computes. --check_passes then passes it over.
     preserves_values: ClassVar[bool] = True
+    # True for a rule that makes one sweep, in turn with the whole-graph passes, and never meets what it has built.
+    once: ClassVar[bool] = False
+    # True promises that the rule's answer depends only on the nodes of its pattern, and their operands' types and
+    # values. It is then not asked again until they change.
+    is_local: ClassVar[bool] = False
+    # True for a rule that --disable_fusing and --finegrain_fusing hold back.
+    is_fusing: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         cls.id = cls.__dict__.get("id", cls.__name__)
@@ -62,6 +69,11 @@ class Pass:
     @classmethod
     def stages(cls) -> tuple[str, ...]:
         return (cls.stage,) if isinstance(cls.stage, str) else cls.stage
+
+    @classmethod
+    def is_joint(cls) -> bool:
+        """Whether it runs together with the stage's other rules."""
+        return cls.pattern is not None and not cls.once
 
 
 class Match:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from types import EllipsisType
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from mo.errors import PluginError
 from mo.graph.op import Constant, Op
@@ -17,106 +16,130 @@ __all__ = ["Pattern", "any", "const", "consts", "either", "op", "scalar"]
 
 Kind: TypeAlias = type[Op] | str
 Bindings: TypeAlias = dict[str, Any]
+INDEXED_OPERANDS = 4
 
 
-class Subject(Protocol):
+class Subject(ABC):
     """How a kind of graph is looked at."""
 
+    # While this is a list, each place where a match fails is noted in it, for --explain_pass.
+    reasons: list[str] | None = None
+
+    @abstractmethod
     def is_kind(self, value: Any, kinds: tuple[Kind, ...]) -> bool: ...
+
+    @abstractmethod
     def operand_orders(self, value: Any) -> Sequence[Sequence[Any]]: ...
+
+    @abstractmethod
     def has_one_reader(self, value: Any) -> bool: ...
+
+    @abstractmethod
     def constant(self, value: Any) -> Tensor | None: ...
+
+    @abstractmethod
+    def describe(self, value: Any) -> str: ...
+
     def mismatch(self, value: Any, expected: str) -> None:
-        """Told of each place where a match fails."""
+        if self.reasons is not None:
+            self.reasons.append(f"expected {expected}, found {self.describe(value)}")
 
 
-@dataclass(frozen=True)
 class Pattern:
     """Matches any value. A name that is used twice must match the same value both times."""
 
-    name: str | None
+    root_kinds: tuple[Kind, ...] = ()
+    # How many levels of nodes a match looks into.
+    depth = 0
 
-    def __post_init__(self) -> None:
-        if self.name in ("root", "op", "get", "node", "constant"):
-            raise PluginError(f"a pattern cannot bind the name '{self.name}', which a match has for itself")
-
-    @property
-    def root_kinds(self) -> tuple[Kind, ...]:
-        return ()
+    def __init__(self, name: str | None) -> None:
+        if name in ("root", "op", "get", "node", "constant"):
+            raise PluginError(f"a pattern cannot bind the name '{name}', which a match has for itself")
+        self.name = name
 
     def admits(self, kind: type[Op], operands: Sequence[type[Op]] | None = None) -> bool:
-        """False where no core op of this kind can match, on operands of these kinds. A cheap test to run first."""
+        """False where no core op of this kind can match, on operands of these kinds. A cheap test to run first.
+
+        Of more than `INDEXED_OPERANDS`, only that many need be given.
+        """
         return True
 
-    def match(self, subject: Subject, value: Any, bound: Bindings, *, root: bool = False) -> list[Bindings]:
+    def match(self, subject: Subject, value: Any, bound: Bindings, root: bool = False) -> list[Bindings]:
         """Every way in which `value` fits, given the names that are bound already."""
         if self.name is None:
-            return self._match(subject, value, bound, root)
+            return [bound]
         if bound.get(self.name, value) != value:
             subject.mismatch(value, f"the same value as '{self.name}' elsewhere in the pattern")
             return []
-        return self._match(subject, value, {**bound, self.name: value}, root)
-
-    def _match(self, subject: Subject, value: Any, bound: Bindings, root: bool) -> list[Bindings]:
-        return [bound]
+        return [{**bound, self.name: value}]
 
 
-@dataclass(frozen=True)
 class _Constant(Pattern):
-    value: float | None = None
-    tolerance: float = 0.0
+    def __init__(self, name: str | None, value: float | None = None, tolerance: float = 0.0) -> None:
+        super().__init__(name)
+        self.value = value
+        self.tolerance = tolerance
 
     def admits(self, kind: type[Op], operands: Sequence[type[Op]] | None = None) -> bool:
         return issubclass(kind, Constant)
 
-    def _match(self, subject: Subject, value: Any, bound: Bindings, root: bool) -> list[Bindings]:
+    def match(self, subject: Subject, value: Any, bound: Bindings, root: bool = False) -> list[Bindings]:
         tensor = subject.constant(value)
         if tensor is None:
             subject.mismatch(value, "a constant")
         elif self.value is None or (
             tensor.size == 1 and math.isclose(tensor.numpy().item(), self.value, rel_tol=self.tolerance)
         ):
-            return [bound]
+            return super().match(subject, value, bound)
         else:
             subject.mismatch(value, f"the constant {self.value:g}")
         return []
 
 
-@dataclass(frozen=True)
 class _Operation(Pattern):
-    kinds: tuple[Kind, ...]
-    operands: tuple[Pattern, ...]
-    shared: bool
-    # Whether further operands may follow those listed.
-    is_open: bool
+    def __init__(
+        self, name: str | None, kinds: tuple[Kind, ...], operands: Sequence[Pattern], shared: bool, is_open: bool
+    ) -> None:
+        super().__init__(name)
+        self.root_kinds = kinds
+        self.depth = 1 + max((operand.depth for operand in operands), default=0)
+        self.operands = operands
+        self.shared = shared
+        # Whether further operands may follow those listed.
+        self.is_open = is_open or not operands
 
-    @property
-    def root_kinds(self) -> tuple[Kind, ...]:
-        return self.kinds
+    def _takes(self, count: int) -> bool:
+        return count == len(self.operands) or (self.is_open and count > len(self.operands))
 
     def admits(self, kind: type[Op], operands: Sequence[type[Op]] | None = None) -> bool:
-        if not issubclass(kind, self.kinds):  # type: ignore[arg-type]
+        if not issubclass(kind, self.root_kinds):  # type: ignore[arg-type]
             return False
-        for order in [()] if operands is None else (operands, operands[::-1]) if kind.commutative else [operands]:
+        if operands is None:
+            return True
+        if len(operands) < INDEXED_OPERANDS and not self._takes(len(operands)):
+            return False
+        for order in (operands, operands[::-1]) if kind.commutative else [operands]:
             if all(pattern.admits(found) for pattern, found in zip(self.operands, order, strict=False)):
                 return True
         return False
 
-    def _match(self, subject: Subject, value: Any, bound: Bindings, root: bool) -> list[Bindings]:
-        if not subject.is_kind(value, self.kinds):
-            subject.mismatch(value, self._spelled)
+    def match(self, subject: Subject, value: Any, bound: Bindings, root: bool = False) -> list[Bindings]:
+        if not subject.is_kind(value, self.root_kinds):
+            if subject.reasons is not None:
+                subject.mismatch(value, " or ".join(getattr(kind, "__name__", str(kind)) for kind in self.root_kinds))
             return []
         if not (root or self.shared or subject.has_one_reader(value)):
             subject.mismatch(value, "a value that nothing else reads")
             return []
+        named = [bound] if self.name is None else super().match(subject, value, bound)
         if not self.operands:
-            return [bound]
+            return named
         found: list[Bindings] = []
         for operands in subject.operand_orders(value):
-            if len(operands) < len(self.operands) or (len(operands) > len(self.operands) and not self.is_open):
+            if not self._takes(len(operands)):
                 subject.mismatch(value, f"a node with {len(self.operands)} operand(s)")
                 continue
-            ways = [bound]
+            ways = named
             for pattern, operand in zip(self.operands, operands, strict=False):
                 earlier, ways = ways, []
                 for way in earlier:
@@ -124,24 +147,20 @@ class _Operation(Pattern):
             found += ways
         return found
 
-    @functools.cached_property
-    def _spelled(self) -> str:
-        return " or ".join(getattr(kind, "__name__", str(kind)) for kind in self.kinds)
 
-
-@dataclass(frozen=True)
 class _Either(Pattern):
-    options: tuple[Pattern, ...]
-
-    @property
-    def root_kinds(self) -> tuple[Kind, ...]:
-        return tuple(kind for option in self.options for kind in option.root_kinds)
+    def __init__(self, name: str | None, options: Sequence[Pattern]) -> None:
+        super().__init__(name)
+        self.root_kinds = tuple(kind for option in options for kind in option.root_kinds)
+        self.depth = max((option.depth for option in options), default=0)
+        self.options = options
 
     def admits(self, kind: type[Op], operands: Sequence[type[Op]] | None = None) -> bool:
         return True in (option.admits(kind, operands) for option in self.options)
 
-    def _match(self, subject: Subject, value: Any, bound: Bindings, root: bool) -> list[Bindings]:
-        return [way for option in self.options for way in option.match(subject, value, bound, root=root)]
+    def match(self, subject: Subject, value: Any, bound: Bindings, root: bool = False) -> list[Bindings]:
+        named = super().match(subject, value, bound)
+        return [way for start in named for option in self.options for way in option.match(subject, value, start, root)]
 
 
 def any(name: str | None = None) -> Pattern:

@@ -95,7 +95,7 @@ class Registry:
         rank = {id: at for at, id in enumerate(self.passes)}
         chosen = [item for item in wanted if issubclass(item, base) and stage in item.stages() and item.id not in off]
         chosen.sort(
-            key=lambda item: (item.pattern is not None, rank.get(self.current(item.replaces or item.id), len(rank)))
+            key=lambda item: (item.is_joint(), rank.get(self.current(item.replaces or item.id), len(rank)))
         )
         return self._sorted(chosen)
 

@@ -38,7 +38,7 @@ class Measure:
         self.tolerance = QUANTIZED if self.is_quantized else HALF if fp16 or halves else FULL
         self.tolerance = self.tolerance if given is None else given
         detectors = [node for node in nodes if _contains(node, _DETECTING)]
-        behind = {node for layer in nx.bfs_layers(graph.networkx, detectors) for node in layer}
+        behind = {node for layer in nx.bfs_layers(graph, detectors) for node in layer}
         self._are_rows = [node in behind for node in graph.results]
 
     def outputs(self, got: Sequence[Array], want: Sequence[Array], inputs: Sequence[Array]) -> list[Comparison]:

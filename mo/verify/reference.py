@@ -46,7 +46,7 @@ class Reference:
         if model is None:
             return Runs(None, {}, "a framework's object is not handed to another process; verify its saved file")
         names = [endpoint.tensor for endpoint in self.source.inputs]
-        named = [dict(zip(names, feed, strict=True)) | self.source.frozen for feed in feeds]
+        named = [dict(zip(names, feed, strict=True)) | self.source.frozen_values for feed in feeds]
         runs = run_in_process(self.format_name, model, named, wanted, enough=enough, python=self.options.verify_python)
         lacking = [name for values in runs.values.values() for name in self.outputs if name not in values]
         return Runs(runs.title, {}, f"it has no tensor '{lacking[0]}'") if lacking else runs
@@ -82,7 +82,7 @@ class Reference:
         described |= {
             name: given[name] for name in ("saved_model_tags", "signature", "nd_prefix_name") if name in given
         }
-        is_cut = bool(options.output or self.source.frozen or self.source.is_cut_inside)
+        is_cut = bool(options.output or self.source.frozen_values or self.source.is_cut_inside)
         nodes = [node for node in self.source.ordered(self.outputs) if node.op not in (INPUT, CONSTANT)]
         return described | {
             "is_source": True,

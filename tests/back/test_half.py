@@ -35,7 +35,7 @@ def test_ordinary_weights_are_compressed(b, target):
 
 def test_tiny_weights_among_others_and_rows_of_zeros_are_compressed(b, target):
     weights = b.rng.normal(size=(6400, 64))
-    weights[::2, 0], weights[5], weights[:5000, 9] = 1e-9, 0, 1e-9
+    weights[::2, 0], weights[:5000, 9], weights[5] = 1e-9, 1e-9, 0
     b.output(b.matmul(b.parameter("x", (2, 6400)), weights), "y")
     assert halves(b, target, 1e-3) == 1
 

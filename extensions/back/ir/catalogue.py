@@ -94,17 +94,14 @@ class Fencing(Workaround):
 
 
 class Correction(Workaround, ABC):
-    """Keeps an op, and mends its operands or its results. It makes one sweep, since a rule would meet the op again."""
+    """Keeps an op, and mends its operands or its results."""
 
     stage: ClassVar[str | tuple[str, ...]] = "finish"
-    kinds: ClassVar[Kinds]
+    # What it builds has the op again.
+    once = True
 
-    def run(self, b: Builder) -> None:
-        for node in [node for node in b.graph.ordered() if isinstance(node.op, self.kinds)]:
-            b.scope = node.name
-            if (results := self.corrected(b, node)) is not None:
-                for old, new in zip(node.outputs, [results] if isinstance(results, Port) else results, strict=True):
-                    b.graph.replace(old, new)
+    def rewrite(self, b: Builder, m: Match) -> Port | Sequence[Port] | Skip:
+        return self.corrected(b, m.root) or RUNS_RIGHT
 
     @abstractmethod
     def corrected(self, b: Builder, node: Node) -> Port | Sequence[Port] | None:

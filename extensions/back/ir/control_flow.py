@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mo.plugin import Builder, Node, Port, ops
+from mo.plugin import Builder, Node, Port, ops, p
 
 from .catalogue import Correction, fenced
 
@@ -20,7 +20,7 @@ class RunBranchInLoop(Correction):
     A fence only moves the clash. The results of a Loop are safe, so the If runs in a Loop of one trip.
     """
 
-    kinds = (ops.If,)
+    pattern = p.op(ops.If)
 
     def corrected(self, b: Builder, node: Node) -> list[Port] | None:
         dynamic = [port for port in node.outputs if port.type.static_shape is None]
@@ -42,7 +42,7 @@ class ReadGrowingValues(Correction):
     """OpenVINO takes a carried value to keep its first shape unless its last is read, so another result comes to
     depend on that."""
 
-    kinds = (ops.Loop,)
+    pattern = p.op(ops.Loop)
 
     def corrected(self, b: Builder, node: Node) -> list[Port] | None:
         op = node.op

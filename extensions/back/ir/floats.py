@@ -52,7 +52,7 @@ class InfiniteExtremes(Correction):
     That is put right where the graph shows it to matter: around a mask of infinities, or on an empty tensor.
     """
 
-    kinds = (ops.ReduceMax, ops.ReduceMin)
+    pattern = p.op((ops.ReduceMax, ops.ReduceMin))
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         (x,) = node.inputs
@@ -90,7 +90,7 @@ def _only_shifts_exponents(extreme: Port) -> bool:
 class InfiniteDivisor(Correction):
     """OpenVINO's remainder of a finite number by infinity is NaN."""
 
-    kinds = (ops.Mod, ops.FloorMod)
+    pattern = p.op((ops.Mod, ops.FloorMod))
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         x, divisor = node.inputs
@@ -110,7 +110,7 @@ class InfiniteDivisor(Correction):
 class InfiniteDoubles(Correction):
     """OpenVINO reads a float64 input as float32 and clamps it, so a cast to float32 would lose its infinities."""
 
-    kinds = (ops.Convert,)
+    pattern = p.op(ops.Convert)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         (x,) = node.inputs
@@ -129,7 +129,7 @@ class InfiniteDoubles(Correction):
 class RoundToHalf(Correction):
     """OpenVINO computes float16 in float32, so a cast to float16 and back would not round."""
 
-    kinds = (ops.Convert,)
+    pattern = p.op(ops.Convert)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         (wide,) = node.inputs
@@ -155,7 +155,7 @@ class RoundToHalf(Correction):
 class SoftPlusTail(Correction):
     """OpenVINO's SoftPlus is right only to 2e-6, so for very negative numbers it is noise, and may be below zero."""
 
-    kinds = (ops.SoftPlus,)
+    pattern = p.op(ops.SoftPlus)
 
     def corrected(self, b: Builder, node: Node) -> Port:
         (x,) = node.inputs
@@ -173,7 +173,7 @@ class SoftPlusTail(Correction):
 class WholeQuotients(Correction):
     """OpenVINO multiplies by the reciprocal, so 41 / 41 may be just below 1, and its floor 0."""
 
-    kinds = (ops.Divide,)
+    pattern = p.op(ops.Divide)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         x, divisor = node.inputs
@@ -203,7 +203,7 @@ class RefineComputedScale(Correction):
     moves the ties."""
 
     stage = "lower"
-    kinds = (ops.Divide,)
+    pattern = p.op(ops.Divide)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         if not any(isinstance(reader.op, ops.Quantize) and at == 1 for reader, at in node.output.uses):

@@ -115,7 +115,7 @@ class ExactIntegerDivision(_Exact):
     """OpenVINO divides integers in float32, so a quotient or a remainder is refined by exact products."""
 
     stage = "lower"
-    kinds = (ops.Divide, ops.FloorDivide, ops.Mod, ops.FloorMod)
+    pattern = p.op((ops.Divide, ops.FloorDivide, ops.Mod, ops.FloorMod))
 
     def largest(self, bounds: Bounds, node: Node) -> float:
         x, y = node.inputs
@@ -137,7 +137,7 @@ class ExactIntegerDivision(_Exact):
 class ExactIntegerReduction(_Exact):
     """OpenVINO reduces integers in float32, so CumSum, TopK or single products do it."""
 
-    kinds = (ops.ReduceSum, ops.ReduceMean, ops.ReduceMax, ops.ReduceMin, ops.ReduceProd)
+    pattern = p.op((ops.ReduceSum, ops.ReduceMean, ops.ReduceMax, ops.ReduceMin, ops.ReduceProd))
 
     def largest(self, bounds: Bounds, node: Node) -> float:
         op, (x,) = node.op, node.inputs
@@ -188,7 +188,7 @@ def _as_einsum(op: Op, left: Port, right: Port) -> str:
 class ExactIntegerProduct(_Exact):
     """OpenVINO multiplies matrices of integers in float32, so all the products are formed and then summed."""
 
-    kinds = (ops.MatMul, ops.Einsum)
+    pattern = p.op((ops.MatMul, ops.Einsum))
 
     def largest(self, bounds: Bounds, node: Node) -> float:
         if _becomes_float(node.output):
@@ -233,7 +233,7 @@ def _spread(b: Builder, x: Port, term: str, letters: list[str]) -> Port:
 class ExactIntegerPower(_Exact):
     """OpenVINO raises integers in float32, so a power is multiplied out."""
 
-    kinds = (ops.Power,)
+    pattern = p.op(ops.Power)
 
     def largest(self, bounds: Bounds, node: Node) -> float:
         if all(map(bounds.is_size, node.inputs)) and (known := node.output.type.known) is not None:
@@ -329,8 +329,8 @@ class RefuseWideIntegers(BackReplacementPattern):
     _bounding = (ops.Comparison, ops.Minimum, ops.Maximum)
 
     def run(self, b: Builder) -> None:
-        for node in b.graph.ordered():
-            if isinstance(node.op, ops.Constant) and _is_wide_integer(node.output) and (wide := _widest(node.output)):
+        for node in b.graph.nodes_of(ops.Constant):
+            if _is_wide_integer(node.output) and (wide := _widest(node.output)):
                 for reader in readers(node.output, self._carriers):
                     if self._is_spoiled(b, reader, wide):
                         raise UnsupportedError(

@@ -22,6 +22,7 @@ class AddIdleChannel(Workaround):
     """OpenVINO garbles a strided convolution of a single channel if its result has a single column."""
 
     isa = "AVX512_CORE"
+    is_local = True
     pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -111,7 +112,7 @@ class SelectFill(Workaround):
 class StopBackwardRange(Correction):
     """OpenVINO counts |stop - start| steps even where the step leads away from the stop, instead of none."""
 
-    kinds = (ops.Range,)
+    pattern = p.op(ops.Range)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         start, stop, step = node.inputs
@@ -144,7 +145,7 @@ class StopBackwardRange(Correction):
 class StopBackwardSlice(Correction):
     """Going backwards, OpenVINO moves a start that lies before the axis onto it, where the slice should be empty."""
 
-    kinds = (ops.Slice,)
+    pattern = p.op(ops.Slice)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, starts, stops, steps) = node.op, node.inputs
@@ -209,7 +210,7 @@ class CropGatherElements(Correction):
     """OpenVINO wants the data no larger than the indices along every axis but the indexed one, and removes a Slice that
     crops them unless a fence hides it."""
 
-    kinds = (ops.GatherElements,)
+    pattern = p.op(ops.GatherElements)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, indices) = node.op, node.inputs
@@ -270,7 +271,7 @@ def _scaled_sizes(b: Builder, x: Port, axes: Sequence[int], scales: Port) -> Por
 class ResizeAxisThatKeepsItsSize(Correction):
     """OpenVINO skips an axis whose scale is too small to change its size. So it is padded, then cropped."""
 
-    kinds = (ops.Interpolate,)
+    pattern = p.op(ops.Interpolate)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, scales) = node.op, node.inputs
@@ -308,7 +309,7 @@ class ResizeAxisThatKeepsItsSize(Correction):
 class CropResizedByScale(Correction):
     """OpenVINO adds 1e-6 to a scale before it rounds the size down, so a result may have a cell too many."""
 
-    kinds = (ops.Interpolate,)
+    pattern = p.op(ops.Interpolate)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, scales) = node.op, node.inputs
@@ -341,7 +342,7 @@ class CropResizedByScale(Correction):
 class ZeroEmptyBoxes(Correction):
     """OpenVINO's RoiAlign divides by the number of samples in a box, which is 0 for an empty one."""
 
-    kinds = (ops.RoiAlign,)
+    pattern = p.op(ops.RoiAlign)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, boxes, samples) = node.op, node.inputs
@@ -364,7 +365,7 @@ class ZeroEmptyBoxes(Correction):
 class SuppressAllByScore(Correction):
     """OpenVINO crashes in a NonMaxSuppression that may keep no box. So it may keep one, if its score is infinite."""
 
-    kinds = (ops.NonMaxSuppression,)
+    pattern = p.op(ops.NonMaxSuppression)
 
     def corrected(self, b: Builder, node: Node) -> Sequence[Port] | None:
         boxes, scores, limit, overlap, floor = node.inputs

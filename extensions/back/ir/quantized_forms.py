@@ -179,7 +179,7 @@ class FenceQuantizedPointwise(Workaround):
     stage = "finish"
 
     def run(self, b: Builder) -> None:
-        for layer in [node for node in b.graph.ordered() if isinstance(node.op, ops.Convolution)]:
+        for layer in b.graph.nodes_of(ops.Convolution) if ops.Dequantize in b.graph.kinds else ():
             b.scope, (x, weights) = layer.name, layer.inputs
             if not isinstance(weights.op, ops.Dequantize) or weights.shape[2:] != (1, 1):
                 continue

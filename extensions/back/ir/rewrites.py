@@ -236,7 +236,7 @@ def _follows_product(port: Port) -> bool:
 class FenceAttentionResult(Correction):
     """OpenVINO takes the element-wise ops behind attention into its kernel for that, and fails or crashes on many."""
 
-    kinds = (ops.MatMul, Attention)
+    pattern = p.op((ops.MatMul, Attention))
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         if not _is_attention(node) or not any(isinstance(reader.op, ops.Elementwise) for reader in node.output.readers):
@@ -301,7 +301,7 @@ class SeparateTiedWeights(Workaround):
 
     def run(self, b: Builder) -> None:
         products: dict[Hashable, list[tuple[Node, ops.MatMul]]] = {}
-        for node in b.graph.ordered():
+        for node in b.graph.nodes_of(ops.MatMul):
             if isinstance(node.op, ops.MatMul) and (tensor := _stored(node.inputs[1])) and len(tensor.shape) == 2:
                 products.setdefault((tensor.size, tensor.dtype), []).append((node, node.op))
         for group in products.values():
@@ -340,7 +340,7 @@ class CopyBeforeSharedTranspose(Workaround):
     run_after = ("WidenBeforeBroadcast", "FenceReductionBeforeFakeQuantize")
 
     def run(self, b: Builder) -> None:
-        for node in dict.fromkeys(node.inputs[0].node for node in b.graph.ordered() if isinstance(node.op, ops.Window)):
+        for node in dict.fromkeys(node.inputs[0].node for node in b.graph.nodes_of(ops.Window)):
             if not isinstance(node.op, ops.Transpose) or not (x := node.inputs[0]).node.inputs:
                 continue
             if any(isinstance(reader.op, _VIEWS) and reader is not node for reader, _ in x.uses):

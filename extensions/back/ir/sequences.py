@@ -81,7 +81,7 @@ class ScaledStateToLoop(Workaround):
 class PadRealSignal(Correction):
     """OpenVINO's one-sided transforms fail on, or misread, an input that is shorter than their length asks for."""
 
-    kinds = (ops.DFT,)
+    pattern = p.op(ops.DFT)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, length) = node.op, node.inputs

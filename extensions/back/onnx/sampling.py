@@ -57,10 +57,9 @@ class BoundSuppressionOverlap(BackReplacementPattern):
     stage = "finish"
 
     def run(self, b: Builder) -> None:
-        for node in b.graph.ordered():
-            if isinstance(node.op, ops.NonMaxSuppression):
-                b.scope = node.name
-                b.graph.set_input(node, 3, b.minimum(node.inputs[3], 1))
+        for node in b.graph.nodes_of(ops.NonMaxSuppression):
+            b.scope = node.name
+            b.graph.set_input(node, 3, b.minimum(node.inputs[3], 1))
 
 
 class MirrorHalfSpectrum(BackReplacementPattern):

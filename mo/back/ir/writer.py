@@ -50,7 +50,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
     for node in (*graph.parameters, *graph.results):
         assert isinstance(node.op, Parameter | Result)
         for name in node.op.names:
-            if xml.FORBIDDEN.search(name) or name.endswith("\\"):
+            if not xml.is_tensor_name(name):
                 raise UnsupportedError(f"IR cannot hold the input or output name {name!r}; rename it in the source")
     with WeightFile(destination.open(f"{destination.stem}.bin"), graph, compress=context.options.fp16) as weights:
         shared = _Shared(weights, emitters, context.options.fp16, context.options.allows_ir_opset)
@@ -191,15 +191,14 @@ class _Network:
     def _port_names(self, port: Port) -> Sequence[str]:
         if port in self._pinned:
             return _names(self._pinned[port])
-        if not self._main:
+        if not (self._main and port.names):
             return ()
-        plain = [name for name in port.names if not xml.FORBIDDEN.search(name) and not name.endswith("\\")]
-        names = [name for name in dict.fromkeys(plain) if name not in self._tensor_names]
+        names = [x for x in dict.fromkeys(port.names) if x not in self._tensor_names and xml.is_tensor_name(x)]
         self._tensor_names.update(names)
         return names
 
     def _unique(self, name: str) -> str:
-        return self._shared.layer_names(xml.FORBIDDEN.sub("\ufffd", name))
+        return self._shared.layer_names(xml.writable(name))
 
     def _open(self, kind: str, version: str, name: str, data: dict[str, Any], inputs: Sequence[_Wire]) -> str:
         """A layer up to its outputs. Its edges are added now."""
@@ -252,5 +251,6 @@ def _layout_info(layout: str | None) -> str:
 
 
 def _port(id: int, type: TensorType, names: Sequence[str] = (), info: str = "") -> str:
+    start, sizes = xml.port(id, type.dtype, type.dims)
     listed = xml.attributes({"names": [name.replace(",", "\\,") for name in names]}) if names else ""
-    return f'<port id="{id}" precision="{xml.precision(type.dtype)}"{listed}>{xml.dimensions(type.dims)}{info}</port>'
+    return f"{start}{listed}>{sizes}{info}</port>"

@@ -13,19 +13,19 @@ from mo.graph.dims import Dim, Shape
 from mo.graph.types import DType
 
 # XML 1.0 has no way to write these.
-FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_PLAIN = re.compile(r"[\w/:.-]*", re.ASCII)
+_FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+_SPECIAL = re.compile('[&<>"\t\n\r]')
 _ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 )
 
 
+@functools.cache
 def element_type(dtype: DType) -> str:
     return "boolean" if dtype.kind == "b" else f"{dtype.kind}{8 * dtype.itemsize}"
 
 
-@functools.cache
-def precision(dtype: DType) -> str:
+def _precision(dtype: DType) -> str:
     return "BOOL" if dtype.kind == "b" else element_type(dtype).upper().replace("F", "FP")
 
 
@@ -39,23 +39,34 @@ def _dimension(dim: Dim) -> str:
 
 
 @functools.lru_cache(1024)
-def dimensions(dims: Shape | None) -> str:
-    return "".join([f"<dim>{dim if isinstance(dim, int) else -1}</dim>" for dim in dims or ()])
+def port(id: int, dtype: DType, dims: Shape | None) -> tuple[str, str]:
+    """A port's tag up to its names, and its dimensions."""
+    sizes = "".join([f"<dim>{dim if isinstance(dim, int) else -1}</dim>" for dim in dims or ()])
+    return f'<port id="{id}" precision="{_precision(dtype)}"', sizes
 
 
 def partial_shape(dims: Shape | None) -> str:
     return "..." if dims is None else ",".join(map(_dimension, dims))
 
 
+def writable(text: str) -> str:
+    return text if text.isprintable() else re.sub(_FORBIDDEN, "\ufffd", text)
+
+
+def is_tensor_name(text: str) -> bool:
+    """A backslash at its end would escape the comma between two names."""
+    return writable(text) == text and not text.endswith("\\")
+
+
 def spelled(value: Any) -> str:
     if isinstance(value, str):
-        return value if _PLAIN.fullmatch(value) else FORBIDDEN.sub("\ufffd", value).translate(_ESCAPES)
+        return writable(value.translate(_ESCAPES) if _SPECIAL.search(value) else value)
     if type(value) is int:
         return str(value)
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, (tuple, list)):
+        return ",".join([str(item) if type(item) is int else spelled(item) for item in value])
+    if isinstance(value, (bool, np.bool_)):
         return "true" if value else "false"
-    if isinstance(value, tuple | list):
-        return ",".join(map(spelled, value))
     return element_type(value) if isinstance(value, np.dtype) else str(value).translate(_ESCAPES)
 
 

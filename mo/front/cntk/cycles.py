@@ -31,9 +31,9 @@ class Cycle(NamedTuple):
 
 
 def cycles(graph: SourceGraph) -> list[list[SourceNode]]:
-    network, order = graph.networkx, {node: at for at, node in enumerate(graph)}
-    groups = [sorted(group, key=order.__getitem__) for group in nx.strongly_connected_components(network)]
-    return [group for group in groups if len(group) > 1 or network.has_edge(group[0], group[0])]
+    order = {node: at for at, node in enumerate(graph)}
+    groups = [sorted(group, key=order.__getitem__) for group in nx.strongly_connected_components(graph)]
+    return [group for group in groups if len(group) > 1 or graph.has_edge(group[0], group[0])]
 
 
 def close_cycles(graph: SourceGraph, shapes: Mapping[str, Ints], kept: Collection[str]) -> None:

@@ -64,7 +64,7 @@ class _Search:
         self.steps = 0
         self._graph = graph
         self._limit = limit
-        self._waiting = {node for layer in nx.bfs_layers(graph.networkx, list(fills)) for node in layer}
+        self._waiting = {node for layer in nx.bfs_layers(graph, list(fills)) for node in layer}
 
     def known(self, start: Size) -> Size | None:
         """The nearest size that is tied to `start`, and whose tensor needs no open fill."""
