@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mo.cli.parser import COMMANDS
-from mo.front.extractors import Extractor
-from mo.front.formats import built_in_extractors
-from mo.inspection.listings import pass_rows
-from mo.options.flags import FLAGS
+from mo.cli.parser import described_flags
+from mo.inspection.listings import pass_rows, purpose
 from mo.options.legacy import OLD_FLAGS
-from mo.rewrite.registry import Registry, members
+from mo.registry import Registry
 
 ROOT = Path(__file__).parents[1]
 
@@ -24,19 +21,18 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def ops(format: str) -> str:
     families: dict[str, list[str]] = {}
-    for item in built_in_extractors(format) + members(Registry(format=format).plugins, Extractor):
-        if item.format == format:
-            family = item.function.__module__.rpartition(".")[2].replace("_", " ")
-            families.setdefault(family, []).extend(op for op in item.ops if not op.startswith("mo."))
+    for op, item in Registry().extractors(format).all().items():
+        if not op.startswith("mo."):
+            families.setdefault(item.function.__module__.rpartition(".")[2].replace("_", " "), []).append(op)
     rows = [(family, ", ".join(f"`{op}`" for op in sorted(set(names)))) for family, names in families.items() if names]
     return table(["Family", "Ops"], sorted(rows))
 
 
 def flags(_: str) -> str:
     groups: dict[str, list[tuple[str, str]]] = {}
-    for name, flag in (FLAGS | COMMANDS).items():
+    for group, name, flag, help in described_flags(Registry()):
         spellings = [f"--{name} {flag.metavar}".strip(), *flag.aliases]
-        groups.setdefault(flag.group, []).append((", ".join(f"`{word}`" for word in spellings), flag.help))
+        groups.setdefault(group, []).append((", ".join(f"`{word}`" for word in spellings), help))
     return "\n\n".join(f"### {group}\n\n{table(['Flag', 'Meaning'], rows)}" for group, rows in groups.items())
 
 
@@ -50,8 +46,9 @@ def old_flags(kind: str) -> str:
 
 def passes(_: str) -> str:
     stages: dict[tuple[str, str, str], list[str]] = {}
-    for stage, *row in pass_rows(Registry()):
-        stages.setdefault((row[0], row[1], row[2]), []).append(stage)
+    registry = Registry()
+    for stage, item, limits in pass_rows(registry, registry.schedule()):
+        stages.setdefault((item.id, ", ".join(limits), purpose(item)), []).append(stage)
     rows = [(f"`{id}`", ", ".join(found), limits, text) for (id, limits, text), found in stages.items()]
     return table(["Pass", "Stages", "Only for", "What it does"], rows)
 

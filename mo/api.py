@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mo.back.destinations import InMemory, write_file, write_files
-from mo.back.targets import Destination, load_target
+from mo.back.targets import Destination
 from mo.errors import OptionError, VerificationError
 from mo.extras import import_extra
 from mo.graph.graph import Node
 from mo.job import Job
 from mo.options import syntax
-from mo.options.flags import Options, parse_options
+from mo.options.flags import parse_options
+from mo.registry import Registry
 
 if TYPE_CHECKING:
     from mo.verify.results import Verification
@@ -66,6 +67,7 @@ class Model:
         self._write: Callable[[Destination], None] = job.write
         self._sources = job.sources
         self._stem = job.options.stem
+        self._suffix = job.target.suffix
 
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(item.name for item in side) for side in (self.inputs, self.outputs))
@@ -76,7 +78,7 @@ class Model:
 
         `path` is the main file, with or without its suffix, or an existing folder.
         """
-        file, suffix = syntax.path(path), load_target(self.target).suffix
+        file, suffix = syntax.path(path), self._suffix
         if file.is_dir():
             return write_files(file, self._stem, self._write, self._sources)
         if file.suffix.lower() in {".xml", ".bin", ".onnx"} - {suffix}:
@@ -141,8 +143,9 @@ def convert_model(input_model: Any = None, **options: Any) -> Model:
     The options are the long flags of `mo --help`, as strings or as Python values. Raises a `MoError`.
     """
     report = options.pop("report", None)
-    parsed: Options = parse_options({"input_model": input_model, **options})
-    model = Model(Job(parsed))
+    registry = Registry.for_options(options)
+    parsed = registry.parse({"input_model": input_model, **options})
+    model = Model(Job(parsed, registry))
     verification = model.verify(by_layer=report is not None) if parsed.verifies else None
     if report is not None:
         model.report(report)

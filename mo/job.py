@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mo.back.targets import Destination
-from mo.errors import ModelError
+from mo.collector import resting_collector
+from mo.errors import ModelError, MoError
 from mo.graph.files import recording_opened
 from mo.inspection.observers import Dumps, Explanations, Log
 from mo.options.flags import Options
 from mo.pipeline import Conversion
+from mo.registry import Registry
 from mo.rewrite.context import Context, Observer
 
 if TYPE_CHECKING:
@@ -25,15 +27,22 @@ _NAMED_FILES = 4
 class Job:
     """Making one converts the model. Nothing is written until `write` is called."""
 
-    def __init__(self, options: Options, observers: Sequence[Observer] = ()) -> None:
+    def __init__(self, options: Options, registry: Registry, observers: Sequence[Observer] = ()) -> None:
         self.options = options
+        self.target = registry.targets[options.target]
         self.context = Context(options, observers=list(observers))
         self.sources: set[Path] = set()
         explanations = Explanations(options.explain_pass)
         self._watch(explanations)
-        with recording_opened(self.sources), self._naming_files():
-            self._conversion = Conversion(self.context)
-            self.graph = self._conversion.run()
+        try:
+            with resting_collector(), recording_opened(self.sources), self._naming_files():
+                self._conversion = Conversion(self.context, registry)
+                self.graph = self._conversion.run()
+        except MoError as error:
+            # They often tell why the conversion failed.
+            for line in explanations.lines():
+                error.add_note(line)
+            raise
         self.explanations = explanations.lines()
         # What they have gathered can be large.
         self.context.observers = []
@@ -52,7 +61,7 @@ class Job:
             observers.append(PassChecker(self.context))
 
     def write(self, destination: Destination) -> None:
-        with self._naming_files():
+        with resting_collector(), self._naming_files():
             self._conversion.write(self.graph, destination)
 
     @contextmanager

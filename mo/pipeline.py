@@ -3,48 +3,51 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
-from contextlib import closing
-from typing import TypeVar
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
 
 import numpy as np
 
 from mo.adapters import plan_adapters, set_batch
-from mo.back.targets import Destination, Emitters, load_emitters, load_target
-from mo.errors import FrameworkError, ModelError, MoError
+from mo.back.emitting import Emitters
+from mo.back.targets import Destination
+from mo.errors import ModelError, MoError, PluginError
 from mo.front.cutting import cut
 from mo.front.detection import detect_format
-from mo.front.extractors import Extractor
-from mo.front.formats import built_in_extractors, load_format
-from mo.front.importer import Importer, index_extractors
-from mo.front.passes import FrontReplacementPattern, SourceSite
+from mo.front.formats import Format
+from mo.front.importer import Importer
+from mo.front.passes import SourceSite
 from mo.front.source import SourceGraph
 from mo.graph.graph import Graph, Port
 from mo.graph.types import TensorType
 from mo.options.legacy import notices
+from mo.registry import Registry
+from mo.rewrite.blame import blame
 from mo.rewrite.configs import load_configs
 from mo.rewrite.context import Context
-from mo.rewrite.core import CoreSite
+from mo.rewrite.core import core_driver
 from mo.rewrite.driver import Driver
-from mo.rewrite.passes import STAGES, BackReplacementPattern, CorePass, MiddleReplacementPattern, Pass
-from mo.rewrite.registry import Registry, members
-
-PassT = TypeVar("PassT", bound=Pass)
+from mo.rewrite.passes import Place
+from mo.rewrite.schedule import TIMELINE, Schedule
 
 
 class Conversion:
     """The steps are separate so that a caller can stop after any of them."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, registry: Registry | None = None, format: Format | None = None) -> None:
         options = context.options
         self.context = context
-        self.format_name = detect_format(options)
-        self.format = load_format(self.format_name)
-        self.registry = Registry(options.extensions, self.format_name, options.target)
-        self.registry.check_ids(options.disable_passes, "--disable_passes")
-        self.registry.check_ids(options.explain_pass, "--explain_pass")
-        found = built_in_extractors(self.format_name) + members(self.registry.plugins, Extractor)
-        self.extractors = index_extractors(found, self.format_name)
+        self.registry = registry or Registry(options.extensions)
+        self.format = format or detect_format(options, self.registry.formats)
+        self.target = self.registry.targets[options.target]
+        self.schedule = self.registry.schedule(self.format.name, options.target)
+        self.schedule.check_ids(options.disable_passes, "--disable_passes")
+        self.schedule.check_ids(options.explain_pass, "--explain_pass")
+        self.extractors = self.registry.extractors(self.format.name)
+        for warning in self.schedule.warnings:
+            context.warn(warning)
 
     def run(self) -> Graph:
         # A number that overflows its type becomes infinite, as in the frameworks, and NumPy need not print that.
@@ -52,30 +55,36 @@ class Conversion:
             graph = self.lower(self.read())
             # The passes can use the memory that the source graph takes.
             self.context.source = None
-            optimize(graph, self.registry, self.context)
+            optimize(graph, self.schedule, self.context)
         self.emitters.check(graph)
         return graph
 
     def write(self, graph: Graph, destination: Destination) -> None:
-        load_target(self.context.options.target).write(graph, destination, self.emitters, self.context)
+        write = self.target.origin.resolve(self.target.write)
+        with _blaming(f"the writer of {self.target.name}", write):
+            write(graph, destination, self.emitters, self.context)
 
     @functools.cached_property
     def emitters(self) -> Emitters:
-        return load_emitters(self.context.options.target, self.registry.plugins)
+        return self.registry.emitters(self.target.name)
 
     def read(self) -> SourceGraph:
         """The source graph, cut and ready for the extractors."""
         context, options = self.context, self.context.options
+        read = self.format.origin.resolve(self.format.read)
         try:
-            source = context.source = self.format.read(context)
+            with _blaming(f"the reader of {self.format.name}", read):
+                source = context.source = read(context)
         except ModelError as error:
-            if self.format_name in ("caffe", "mxnet"):
-                raise FrameworkError(error.message, error.node) from None
-            raise
+            if isinstance(error, self.format.error):
+                raise
+            raise self.format.error(error.message, error.node) from None
+        if not isinstance(source, SourceGraph):
+            raise PluginError(f"The reader of {self.format.name} ({self.format.origin}) must return a SourceGraph")
         for notice in notices(dict(options.old_flags)):
             context.warn(notice)
         if options.transformations_config:
-            context.configs = load_configs(options.transformations_config, self.registry)
+            context.configs = load_configs(options.transformations_config, self.schedule)
         self._front_stage(source, "load")
         cut(source, options, lambda tensors: self._infer(source, tensors))
         set_batch(source, options)
@@ -92,10 +101,11 @@ class Conversion:
 
     def _front_stage(self, source: SourceGraph, stage: str) -> None:
         # Cutting changes the outputs, which no mark records, so each front stage starts afresh.
-        with closing(Driver(self.context, SourceSite)) as driver:
-            driver.run_stage(source, _passes(FrontReplacementPattern, stage, self.registry, self.context))
-        for observer in self.context.observers:
-            observer.stage_finished("front", stage, source)
+        with closing(self.front_driver()) as driver:
+            _run_stage(driver, source, ("front", stage), self.schedule, self.context)
+
+    def front_driver(self) -> Driver:
+        return Driver(self.context, lambda graph: SourceSite(graph, self.format.commutative))
 
     def _importer(self) -> Importer:
         return Importer(self.extractors, self.format.ignored_attributes, self.context)
@@ -113,16 +123,29 @@ class Conversion:
         return [value.type.plain() if isinstance(value, Port) else None for value in values]
 
 
-def optimize(graph: Graph, registry: Registry, context: Context) -> None:
+def optimize(graph: Graph, schedule: Schedule, context: Context) -> None:
     """Run the middle passes, then the target's back passes."""
-    with closing(Driver(context, CoreSite)) as driver:
-        for base in (MiddleReplacementPattern, BackReplacementPattern):
-            for stage in STAGES[base.phase]:
-                passes: list[CorePass] = _passes(base, stage, registry, context)
-                driver.run_stage(graph, passes)
-                for observer in context.observers:
-                    observer.stage_finished(base.phase, stage, graph)
+    with closing(core_driver(context)) as driver:
+        for place in TIMELINE:
+            if place[0] != "front":
+                _run_stage(driver, graph, place, schedule, context)
 
 
-def _passes(base: type[PassT], stage: str, registry: Registry, context: Context) -> list[PassT]:
-    return [kind(context) for kind in registry.schedule(base, stage, context.configs, context.options.disable_passes)]
+def _run_stage(driver: Driver, graph: Graph | SourceGraph, place: Place, schedule: Schedule, context: Context) -> None:
+    kinds = schedule.stage(place, context.configs, context.options.disable_passes)
+    driver.run_stage(graph, [kind(context) for kind in kinds])
+    for observer in context.observers:
+        observer.stage_finished(*place, graph)
+
+
+@contextmanager
+def _blaming(what: str, function: Any) -> Iterator[None]:
+    """A plugin's reader or writer fails with one message. mo's own leave that to the fuzzer to find."""
+    try:
+        yield
+    except (MoError, MemoryError, OSError):
+        raise
+    except Exception as error:
+        if getattr(function, "__module__", "").startswith("mo."):
+            raise
+        raise blame(error, what, inspect.getfile(function)) from error

@@ -10,12 +10,11 @@ import onnxruntime as ort
 import openvino as ov
 
 from mo.back.destinations import InMemory
-from mo.back.targets import load_emitters, load_target
 from mo.graph.samples import relative_error
 from mo.options.flags import Options
 from mo.pipeline import optimize
+from mo.registry import Registry
 from mo.rewrite.context import Context
-from mo.rewrite.registry import Registry
 
 FIXTURES = Path(__file__).parent / "fixtures"
 # Full precision, and no integer kernels, which saturate on processors without VNNI.
@@ -69,19 +68,20 @@ def run(model, inputs):
 
 @functools.cache
 def _plugins(target):
-    registry = Registry(format="onnx", target=target)
-    return registry, load_emitters(target, registry.plugins)
+    registry = Registry()
+    own = registry.targets[target]
+    return registry.schedule("onnx", target), registry.emitters(target), own.origin.resolve(own.write)
 
 
 def written(graph, target="ir", observers=(), **options):
     """The files, by name, of a core graph after all the passes. The graph is changed in place."""
     context = Context(Options(target=target, **options), observers=list(observers))
-    registry, emitters = _plugins(target)
+    schedule, emitters, write = _plugins(target)
     graph.remove_dead()
-    optimize(graph, registry, context)
+    optimize(graph, schedule, context)
     emitters.check(graph)
     destination = InMemory("model")
-    load_target(target).write(graph, destination, emitters, context)
+    write(graph, destination, emitters, context)
     return {name: file.getvalue() for name, file in destination.files.items()}
 
 

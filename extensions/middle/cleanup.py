@@ -59,6 +59,7 @@ class FoldConstants(MiddleReplacementPattern):
     """f(constants) -> a constant. The builder folds as it builds; this is for operands that became constant later."""
 
     stage = _STAGES
+    retires = ("back/FoldLoweredConstants",)
     is_local = True
     pattern = p.either(p.op(Op, p.const()), p.op(Op, p.const(), p.const(), ...))
 
@@ -73,6 +74,7 @@ class RemoveNeutralOperand(MiddleReplacementPattern):
     """x + 0, x - 0, x * 1, x / 1, x ** 1 -> x."""
 
     stage = _STAGES
+    retires = ("back/RemoveLoweredNeutralOperand",)
     is_local = True
     pattern = p.op((ops.Add, ops.Subtract, ops.Multiply, ops.Divide, ops.Power), p.any("x"), p.const("c"))
 
@@ -98,6 +100,7 @@ class RemoveNoOps(MiddleReplacementPattern):
     """A cast, reshape, slice, pad, tile, broadcast, transpose or pool that leaves its input as it is -> the input."""
 
     stage = _STAGES
+    retires = ("back/RemoveLoweredNoOps",)
     pattern = p.op((ops.Convert, ops.Reshape, ops.Slice, ops.Pad, ops.Tile, ops.Broadcast, ops.Transpose, ops.Pool))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
@@ -124,6 +127,7 @@ class MergeTransposes(MiddleReplacementPattern):
     """Transpose(Transpose(x)) -> one Transpose, or x."""
 
     stage = _STAGES
+    retires = ("back/MergeLoweredTransposes",)
     pattern = p.op(ops.Transpose, p.op(ops.Transpose, name="inner", shared=True), name="outer")
 
     def rewrite(self, b: Builder, m: Match) -> Port:

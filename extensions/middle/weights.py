@@ -223,6 +223,7 @@ class FoldTransposeIntoFlattenedWeights(MiddleReplacementPattern):
     """MatMul(flatten(Transpose(x)), w) -> MatMul(flatten(x), w with its rows reordered)."""
 
     stage = "simplify"
+    retires = ("back/FlattenChannelsLast",)
     _moved = p.op(ops.Transpose, p.any("x"), name="moved", shared=True)
     pattern = p.op(
         ops.MatMul, p.op(ops.Reshape, _moved, p.any(), name="flat", shared=True), p.const("weights"), name="layer"

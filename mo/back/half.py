@@ -84,9 +84,10 @@ def _line_peaks(block: Array) -> list[Array]:
     found = []
     for axis in range(block.ndim):
         # The first element clears nearly every line.
-        peaks = np.abs(block[(*[0] * axis, slice(None), *[0] * (block.ndim - axis - 1))])
+        lines = block.swapaxes(0, axis)
+        peaks = np.abs(lines.T[(0,) * (block.ndim - 1)])
         if (doubtful := (peaks < _FAINT).nonzero()[0]).size:
-            peaks[doubtful] = np.abs(block.swapaxes(0, axis)[doubtful]).reshape(doubtful.size, -1).max(1)
+            peaks[doubtful] = np.abs(lines[doubtful]).reshape(doubtful.size, -1).max(1)
         found.append(peaks)
     return found
 

@@ -1,68 +1,27 @@
-"""What a target provides, and how its package is found."""
+"""What a target declares. Declaring is cheap: a target's code is imported only when it is chosen."""
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Protocol
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
 
-from mo.errors import UnsupportedError
-from mo.graph.graph import Graph
-from mo.graph.op import Constant, Op, Parameter, Result
-from mo.graph.types import Array
-from mo.options.flags import Options
-from mo.rewrite.context import Context
-from mo.rewrite.plugins import Plugin
-from mo.rewrite.registry import members
+from mo.declarations import check_name, declare
+from mo.options.flags import Flag, Options
+
+if TYPE_CHECKING:
+    from mo.back.emitting import Emitters
+    from mo.graph.graph import Graph
+    from mo.graph.types import Array
+    from mo.rewrite.context import Context
 
 
 class Destination(Protocol):
-    """Where a writer's files go. The file that refers to the others is opened last."""
+    """Where a writer's files go: `open(stem + suffix)`. The file that refers to the others is opened last."""
 
     stem: str
 
     def open(self, name: str) -> BinaryIO: ...
-
-
-@dataclass(eq=False)
-class Emitter:
-    target: str
-    ops: tuple[type[Op], ...]
-    function: Callable[..., Any]
-
-
-def emitter(target: str, *ops: type[Op]) -> Callable[[Callable[..., Any]], Emitter]:
-    """Declares how a target writes these ops and their subclasses. A later emitter of an op supersedes an earlier."""
-    return lambda function: Emitter(target, ops, function)
-
-
-class Emitters:
-    def __init__(self, target: str, found: Iterable[Emitter]) -> None:
-        self._target = target
-        self._table = {op: item.function for item in found if item.target == target for op in item.ops}
-
-    @property
-    def table(self) -> Mapping[type[Op], Callable[..., Any]]:
-        return self._table
-
-    def find(self, op: Op) -> Callable[..., Any] | None:
-        for kind in type(op).__mro__:
-            if kind in self._table:
-                return self._table[kind]
-        return None
-
-    def check(self, graph: Graph) -> None:
-        """Refuse, in one list, all the ops that the target lacks."""
-        missing: dict[str, list[str]] = {}
-        for node in graph.walk():
-            if not isinstance(node.op, Constant | Parameter | Result) and self.find(node.op) is None:
-                missing.setdefault(node.op.kind, []).append(node.name)
-        if missing:
-            lines = "".join(f"\n  {kind} ({len(names)}): {', '.join(names[:10])}" for kind, names in missing.items())
-            raise UnsupportedError(f"These ops cannot be written for the target {self._target}:{lines}")
 
 
 class Interpreter(NamedTuple):
@@ -71,25 +30,43 @@ class Interpreter(NamedTuple):
     title: str
     # From the main file and the inputs to the outputs.
     run: Callable[[Path, Sequence[Array]], list[Array]]
-    tolerance: Callable[[Options], float]
+    tolerance: Callable[[Options], float] | None = None
 
 
-class Target(NamedTuple):
-    """The value of `TARGET` in `mo.back.<name>`. Its emitters are the modules of `mo.back.<name>.emitters`."""
+class Target:
+    """A kind of file to write. Making one registers it.
 
-    title: str
-    # The suffix of the main file.
-    suffix: str
-    write: Callable[[Graph, Destination, Emitters, Context], None]
-    interpreter: Interpreter | None = None
+    `write` takes the graph, a `Destination`, the target's `Emitters` and the `Context`. It, `interpreter`, `emitters`
+    and `runner` may be named as "module:name" and "module", relative to the declaring package too.
+    """
 
-
-def load_target(name: str) -> Target:
-    target: Target = importlib.import_module(f"mo.back.{name}").TARGET
-    return target
-
-
-def load_emitters(name: str, plugins: Iterable[Plugin]) -> Emitters:
-    package = importlib.import_module(f"mo.back.{name}.emitters")
-    found = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-    return Emitters(name, members([*(Plugin(importlib.import_module(item.name)) for item in found), *plugins], Emitter))
+    def __init__(
+        self,
+        name: str,
+        write: str | Callable[[Graph, Destination, Emitters, Context], None],
+        *,
+        suffix: str | None = None,
+        title: str | None = None,
+        flags: Sequence[Flag] = (),
+        emitters: str | None = None,
+        runner: str | None = None,
+        interpreter: str | Interpreter | None = None,
+        disables: Collection[str] = (),
+        repeats: Mapping[str, Collection[str]] | None = None,
+    ) -> None:
+        check_name("target", name)
+        self.name = name
+        self.write = write
+        # Of the main file.
+        self.suffix = suffix or f".{name}"
+        self.title = title or name
+        self.flags = flags
+        # A package of modules with emitters.
+        self.emitters = emitters
+        # For --verify: a module that runs the file in another process, or an interpreter that does so in this one.
+        self.runner = runner
+        self.interpreter = interpreter
+        self.disables = disables
+        # For a back stage, the ids of middle passes that run in it too.
+        self.repeats = repeats or {}
+        self.origin = declare(self)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from mo.api import describe
 from mo.back.destinations import write_file, write_files
-from mo.back.targets import load_target
 from mo.cli.terminal import Progress, say, showing
 from mo.errors import VerificationError
 from mo.extras import import_extra
 from mo.job import Job
 from mo.options import syntax
 from mo.options.flags import Options
+from mo.registry import Registry
 from mo.rewrite.context import Observer
 from mo.version import __version__
 
@@ -32,7 +32,9 @@ class _Stages(Observer):
 
 def execute(
     options: Options,
+    registry: Registry,
     *,
+    has_target: bool,
     report: str | bool | None = None,
     json_summary: str | None = None,
     summary: bool = False,
@@ -42,22 +44,27 @@ def execute(
         say("\n".join(["Model Optimizer arguments:", *(f"  {k}: {v}" for k, v in options.given().items())]))
     if not (summary or list_passes):
         page = options.output_dir / f"{options.stem}.html" if report is True else report or None
-        _convert(options, *(None if path is None else syntax.path(path) for path in (page, json_summary)))
+        _convert(options, registry, *(None if path is None else syntax.path(path) for path in (page, json_summary)))
         return
     from mo.inspection import listings
 
     with showing(options.log_level):
-        lines = list(listings.pass_list(options) if list_passes else listings.summary(options))
+        target = options.target if has_target else None
+        lines = list(
+            listings.pass_list(options, registry, target) if list_passes else listings.summary(options, registry)
+        )
     say("\n".join(lines))
 
 
-def _convert(options: Options, report: Path | None = None, json_summary: Path | None = None) -> None:
+def _convert(
+    options: Options, registry: Registry, report: Path | None = None, json_summary: Path | None = None
+) -> None:
     verification = None
     if report:
         # Better to learn of it before a long conversion.
         import_extra("pygraphviz", "--report")
     with showing(options.log_level) as progress:
-        job = Job(options, [_Stages(progress)] if progress.is_shown else [])
+        job = Job(options, registry, [_Stages(progress)] if progress.is_shown else [])
         progress.activity = "writing"
         files = write_files(options.output_dir, options.stem, job.write, job.sources)
         kept = [*job.sources, *files]
@@ -77,7 +84,7 @@ def _convert(options: Options, report: Path | None = None, json_summary: Path | 
         raise VerificationError(f"{verification}\nThe files were written all the same: {', '.join(map(str, files))}")
     for line in str(verification or "").splitlines():
         say(f"[ VERIFY ] {line}")
-    say(f"[ SUCCESS ] Generated {load_target(options.target).title} model.")
+    say(f"[ SUCCESS ] Generated {job.target.title} model.")
     for file in files:
         say(f"[ SUCCESS ] {file.suffix[1:].upper()} file: {file}")
 

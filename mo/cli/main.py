@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 
 from mo.cli.parser import COMMANDS, parse_arguments
 from mo.cli.terminal import say
+from mo.collector import resting_collector
 from mo.errors import FrameworkError, MoError, VerificationError
-from mo.options.flags import parse_options
 
 FAILED, MISMATCH = 1, 3
 
@@ -23,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with _as_a_command(owns_process=arguments is None):
             _run(sys.argv[1:] if arguments is None else arguments)
     except MoError as error:
+        for line in getattr(error, "__notes__", ()):
+            say(f"[ EXPLAIN ] {line}")
         say(f"[ {'FRAMEWORK ' * isinstance(error, FrameworkError)}ERROR ] {error}", sys.stderr)
         return MISMATCH if isinstance(error, VerificationError) else FAILED
     except KeyboardInterrupt:
@@ -38,29 +40,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str]) -> None:
-    values = parse_arguments(arguments)
+    values, registry = parse_arguments(arguments)
     commands = {name: values.pop(name) for name in COMMANDS if name in values}
-    if "data_type" not in values and parse_options(values).target == "ir":
+    if "data_type" not in values and registry.parse(values).target == "ir":
         values.setdefault("compress_to_fp16", True)
-    options = parse_options(values)
+    options = registry.parse(values)
     from mo.cli import commands as run
 
-    run.execute(options, **commands)
+    run.execute(options, registry, has_target="target" in values, **commands)
 
 
 @contextlib.contextmanager
 def _as_a_command(*, owns_process: bool) -> Iterator[None]:
-    """SIGTERM unwinds as Ctrl-C does. The collector rests: a conversion makes many objects, and keeps most."""
+    """SIGTERM unwinds as Ctrl-C does."""
     handles_signals = threading.current_thread() is threading.main_thread()
     handler = signal.signal(signal.SIGTERM, signal.default_int_handler) if handles_signals else None
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1_000_000, 10, 100)
     try:
-        yield
+        with resting_collector():
+            try:
+                yield
+            finally:
+                if owns_process:
+                    # Otherwise Python spends a tenth of the run in freeing the graph just before it exits.
+                    gc.freeze()
     finally:
-        if owns_process:
-            # Otherwise Python spends a tenth of the run in freeing the graph just before it exits.
-            gc.freeze()
-        gc.set_threshold(*thresholds)
         if handles_signals:
             signal.signal(signal.SIGTERM, handler)

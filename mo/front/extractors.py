@@ -9,16 +9,21 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 import numbers
 import types
 import typing
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from mo.errors import ModelError, UnsupportedError
+import numpy as np
+
+from mo.declarations import declare
+from mo.errors import ModelError, PluginError, UnsupportedError
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
+from mo.graph.tensors import Tensor
+from mo.graph.types import Array
 
 
 class Handle:
@@ -46,14 +51,33 @@ class _Signature(NamedTuple):
     takes_all_attributes: bool
 
 
-@dataclass(eq=False)
 class Extractor:
-    format: str
-    ops: tuple[str, ...]
-    function: Function
-    ignore: frozenset[str]
-    replace: bool
-    lenient: bool
+    def __init__(
+        self, format: str, ops: tuple[str, ...], function: Function, ignore: Iterable[str], replace: bool, lenient: bool
+    ) -> None:
+        self.format = format
+        self.ops = ops
+        self.function = function
+        self.ignore = frozenset(ignore)
+        self.replace = replace
+        self.lenient = lenient
+        self.origin = declare(self)
+
+    def check(self) -> None:
+        """Refuse a function that cannot be called as an extractor, or that no attribute could fit."""
+        who = f"The extractor at {self.origin}"
+        leading = list(inspect.signature(self.function).parameters.values())[:2]
+        if len(leading) < 2 or any(item.kind is item.KEYWORD_ONLY for item in leading):
+            if not any(item.kind is item.VAR_POSITIONAL for item in leading):
+                raise PluginError(f"{who} must take (b, node, *inputs, **attributes)")
+            return
+        try:
+            inputs = self.signature.inputs
+        except NameError as error:
+            raise PluginError(f"{who} has an annotation that is not defined when it runs: {error}") from None
+        for item in inputs:
+            if _is_plain_value(item.annotation):
+                raise PluginError(f"{who} takes `{item.name}` as an input. For an attribute, put `*,` in front of it")
 
     def __call__(self, *arguments: Any, **attributes: Any) -> Any:
         """One extractor may build on another."""
@@ -111,16 +135,24 @@ class Extractor:
 def extractor(
     format: str, *ops: str, ignore: Iterable[str] = (), replace: bool = False, lenient: bool = False
 ) -> Callable[[Function], Extractor]:
-    """Declares the extractor of these ops. It is found as a module's attribute, or in a list that is one.
+    """Declares the extractor of these ops.
 
     `ignore` lists attributes that cannot change the result. `replace` supersedes an earlier extractor of the op.
     A `lenient` extractor is called even if an input is blocked, and receives the `Blocked` handle.
     """
-    return lambda function: Extractor(format, ops, function, frozenset(ignore), replace, lenient)
+    if not ops or not all(isinstance(name, str) for name in (format, *ops)):
+        raise PluginError('an extractor names a format and source ops, as in @extractor("onnx", "Relu")')
+    ignored = [ignore] if isinstance(ignore, str) else list(ignore)
+    return lambda function: Extractor(format, ops, function, ignored, replace, lenient)
 
 
 def _alternatives(hint: Any) -> tuple[Any, ...]:
     return typing.get_args(hint) if typing.get_origin(hint) in (types.UnionType, typing.Union) else (hint,)
+
+
+def _is_plain_value(hint: Any) -> bool:
+    options = [typing.get_origin(option) or option for option in _alternatives(hint) if option is not type(None)]
+    return bool(options) and all(option in (int, float, bool, str, tuple, list, Literal) for option in options)
 
 
 def _admits(hint: Any, value: Value | None) -> bool:
@@ -145,11 +177,17 @@ def _as(hint: Any, value: Any) -> Any:
     origin = typing.get_origin(hint)
     if origin is Literal:
         return value if isinstance(value, str | int) and value in typing.get_args(hint) else _MISFIT
-    if origin is tuple:
-        items = [
-            _as(typing.get_args(hint)[0], item) for item in (value if isinstance(value, list | tuple) else [value])
-        ]
-        return _MISFIT if any(item is _MISFIT for item in items) else tuple(items)
+    if (origin or hint) in (tuple, list, Sequence):
+        wanted = [item for item in typing.get_args(hint) if item is not ...] or [Any]
+        given = value if isinstance(value, list | tuple) else [value]
+        if len(wanted) > 1 and len(wanted) != len(given):
+            return _MISFIT
+        items = [_as(option, item) for option, item in zip(itertools.cycle(wanted), given)]
+        if any(item is _MISFIT for item in items):
+            return _MISFIT
+        return items if (origin or hint) is list else tuple(items)
+    if (origin or hint) is np.ndarray or hint is Array:
+        return value.numpy() if isinstance(value, Tensor) else _MISFIT if isinstance(value, str) else np.asarray(value)
     if origin in (types.UnionType, typing.Union):
         return next((x for option in _alternatives(hint) if (x := _as(option, value)) is not _MISFIT), _MISFIT)
     if hint in (int, float, bool) and isinstance(value, numbers.Real):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mo.builder import Builder
 from mo.errors import ModelError, MoError, PluginError, UnknownRankError, UnsupportedError
-from mo.front.extractors import Composite, Extractor, Handle, Value
+from mo.front.extractor_table import ExtractorTable
+from mo.front.extractors import Composite, Handle, Value
 from mo.front.source import CONSTANT, IDENTITY, INPUT, Endpoint, SourceGraph, SourceNode
 from mo.graph.graph import Graph, Port
 from mo.rewrite.blame import blame
@@ -31,20 +32,9 @@ class Failed(Blocked):
     error: MoError
 
 
-def index_extractors(extractors: Iterable[Extractor], format: str) -> dict[str, Extractor]:
-    table: dict[str, Extractor] = {}
-    for item in extractors:
-        for op in item.ops if item.format == format else ():
-            if op in table and not item.replace:
-                first, second = (inspect.getfile(one.function) for one in (table[op], item))
-                raise PluginError(f"{op} has an extractor in {first} and in {second}; give the second replace=True")
-            table[op] = item
-    return table
-
-
-def unsupported_nodes(graph: SourceGraph, extractors: Collection[str]) -> Iterator[SourceNode]:
+def unsupported_nodes(graph: SourceGraph, extractors: Container[str]) -> Iterator[SourceNode]:
     """Nodes without an extractor, here and in nested graphs."""
-    return (node for node in graph.walk() if node.op not in extractors and node.op not in (INPUT, CONSTANT, IDENTITY))
+    return (node for node in graph.walk() if node.op not in (INPUT, CONSTANT, IDENTITY) and node.op not in extractors)
 
 
 def list_by_op(nodes: Iterable[SourceNode]) -> str:
@@ -60,7 +50,7 @@ def list_by_op(nodes: Iterable[SourceNode]) -> str:
 class Importer(Builder):
     """The builder that extractors receive. It can also lower a nested source graph in place."""
 
-    def __init__(self, extractors: Mapping[str, Extractor], ignored: Collection[str], context: Context) -> None:
+    def __init__(self, extractors: ExtractorTable, ignored: Collection[str], context: Context) -> None:
         super().__init__(static_shape=context.options.static_shape)
         self._extractors = extractors
         self._ignored = ignored

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from mo.errors import PluginError
 from mo.front.source import IDENTITIES, IDENTITY, SourceGraph, SourceNode
 from mo.graph.tensors import Tensor
-from mo.rewrite.context import Context
 from mo.rewrite.driver import Site, blame_pass
-from mo.rewrite.passes import Pass, Skip
+from mo.rewrite.passes import Pass, Skip, placeholder
 from mo.rewrite.patterns import Bindings, Kind, Pattern
-
-# The names that formats give to ops whose two operands may be swapped, in lower case.
-_COMMUTATIVE = {"add", "addv2", "mul", "maximum", "minimum", "max", "min", "plus", "elementtimes"}
 
 
 class SourceMatch:
@@ -57,10 +53,12 @@ class FrontReplacementPattern(Pass):
     # None takes the format from the pass's folder, front/<format>/; outside one it means every format.
     format: ClassVar[str | None] = None
 
+    @placeholder
     def rewrite(self, graph: SourceGraph, m: SourceMatch) -> SourceNode | str | Skip:
         """A new node that takes the root's name and outputs, or the name of a tensor that equals its output."""
         raise NotImplementedError
 
+    @placeholder
     def run(self, graph: SourceGraph) -> None:
         """Change the graph. Called for the model, then for each nested graph."""
         raise NotImplementedError
@@ -69,8 +67,9 @@ class FrontReplacementPattern(Pass):
 class SourceSite(Site[SourceNode]):
     graph: SourceGraph
 
-    def __init__(self, graph: SourceGraph, context: Context) -> None:
+    def __init__(self, graph: SourceGraph, commutative: Collection[str]) -> None:
         self.graph = graph
+        self._commutative = commutative
 
     def is_kind(self, value: str, kinds: tuple[Kind, ...]) -> bool:
         node = self.graph.producer(value)
@@ -79,7 +78,7 @@ class SourceSite(Site[SourceNode]):
     def operand_orders(self, value: str) -> Sequence[Sequence[str]]:
         node = self.graph.producer(value)
         assert node is not None
-        return (node.inputs, node.inputs[::-1]) if node.op.lower() in _COMMUTATIVE else (node.inputs,)
+        return (node.inputs, node.inputs[::-1]) if node.op in self._commutative else (node.inputs,)
 
     def has_one_reader(self, value: str) -> bool:
         is_output = any(output.tensor == value for output in self.graph.outputs)

@@ -62,7 +62,7 @@ class SourceGraph(Network[SourceNode]):
         self.unnamed: set[str] = set()
         # Layouts that the file states, by the main name of an input or output.
         self.layouts: dict[str, str] = {}
-        # [channels, height, width], for --mean_file.
+        # An image that the flags ask to subtract from the one input, as [channels, height, width].
         self.mean_image: Array | None = None
         # What the flags have cut, for a framework to do the same: frozen tensors with their values, and
         # (node, input position, new tensor) for each port that was cut on its own.

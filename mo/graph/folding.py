@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mo.errors import PluginError
 from mo.graph.dims import Symbol
 from mo.graph.interpreter import evaluate_op
 from mo.graph.op import Op
@@ -76,7 +77,7 @@ def _roots(tensors: Sequence[Tensor]) -> frozenset[Tensor]:
 
 def infer(op: Op, inputs: Sequence[TensorType]) -> list[TensorType]:
     """The result types of `op`, holding their values where the operands' values settle them."""
-    inferred = op.infer(*inputs)
+    inferred = _infer_foreign(op, inputs) if op.is_foreign else op.infer(*inputs)
     types = [inferred] if isinstance(inferred, TensorType) else list(inferred)
     for operand in inputs:
         if operand.value is not None:
@@ -97,6 +98,21 @@ def infer(op: Op, inputs: Sequence[TensorType]) -> list[TensorType]:
     elif not (values := _evaluate_symbolically(op, inputs, types)):
         return types
     return [TensorType(type.dtype, value.shape, value) for type, value in zip(types, values, strict=True)]
+
+
+def _infer_foreign(op: Op, inputs: Sequence[TensorType]) -> list[TensorType]:
+    """`return x` means x's type, without its values, which would make the op vanish on a constant."""
+    if type(op).infer is Op.infer:
+        raise PluginError(f"the op {op.kind} ({op.origin}) must define infer(self, x), which returns a TensorType")
+    inferred = op.infer(*inputs)
+    types: list[Any] = list(inferred) if isinstance(inferred, list | tuple) else [inferred]
+    if not all(isinstance(item, TensorType) for item in types):
+        raise PluginError(
+            f"`infer` of {op.kind} ({op.origin}) returns {inferred!r:.80}; "
+            "write `return x.with_shape(sizes)`, or a list of such types"
+        )
+    operands = [operand.value for operand in inputs]
+    return [item.plain() if any(item.value is x for x in operands) else item for item in types]
 
 
 def fold(op: Op, inputs: Sequence[Tensor], types: Sequence[TensorType]) -> list[Tensor] | None:

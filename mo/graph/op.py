@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, dataclass_transform
 
+import numpy as np
+
+from mo.declarations import Origin, declare
 from mo.errors import ModelError, UnsupportedError
 from mo.graph.tensors import Tensor
 from mo.graph.types import SMALL, Array, Ints, TensorType
@@ -47,9 +50,15 @@ class Op:
     # Which operands `evaluate` also takes as object arrays of symbolic dimensions.
     symbolic_inputs: ClassVar[slice] = slice(0)
 
+    # True for a plugin's op, whose attributes may be anything and whose inference is checked.
+    is_foreign: ClassVar[bool] = False
+    origin: ClassVar[Origin]
     _defaults: ClassVar[dict[str, Any]] = {}
 
     def __init_subclass__(cls) -> None:
+        cls.is_foreign = not cls.__module__.startswith("mo.")
+        if cls.is_foreign:
+            cls.origin = declare(cls)
         own = [name for name, hint in inspect.get_annotations(cls).items() if "ClassVar" not in str(hint)]
         cls._defaults = cls._defaults | {name: getattr(cls, name, _REQUIRED) for name in own}
 
@@ -70,10 +79,15 @@ class Op:
         raise AttributeError(f"{self.kind} is immutable; use replace()")
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.__dict__ == other.__dict__
+        if type(other) is not type(self):
+            return False
+        return self._identity() == other._identity() if self.is_foreign else self.__dict__ == other.__dict__
 
     def __hash__(self) -> int:
-        return hash((type(self), *self.__dict__.values()))
+        return hash((type(self), *(self._identity() if self.is_foreign else self.__dict__.values())))
+
+    def _identity(self) -> tuple[Hashable, ...]:
+        return tuple(map(_hashable, self.__dict__.values()))
 
     def __repr__(self) -> str:
         changed = [f"{name}={value}" for name, value in self.__dict__.items() if value is not self._defaults[name]]
@@ -122,6 +136,16 @@ class Op:
     def before_transpose(self, *arguments: Any, **_: Any) -> Moved | None:
         """Given `(order, *types)`, the op that does this one's work ahead of a Transpose; None if there is none."""
         return None
+
+
+def _hashable(value: Any) -> Hashable:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, Mapping):
+        return tuple((key, _hashable(item)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(map(_hashable, value))
+    return value if isinstance(value, Hashable) else id(value)
 
 
 class Parameter(Op):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import inspect
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -36,7 +35,7 @@ class ChangedNumbers(PluginError):
 
 def _changed(rule: Pass, error: float, node: str | None) -> ChangedNumbers:
     size = "their shape or their NaNs differ" if math.isinf(error) else f"by {error:.2g} of the largest value"
-    found = ChangedNumbers(f"pass {rule.id} ({inspect.getfile(type(rule))}) changes the numbers: {size}", node)
+    found = ChangedNumbers(f"pass {rule.id} ({rule.origin}) changes the numbers: {size}", node)
     found.culprit = rule.id
     return found
 

@@ -40,7 +40,7 @@ class Explanations(Observer):
         self._outcomes: dict[str, dict[str, str]] = {id: {} for id in ids}
 
     def _asked(self, rule: Pass) -> list[dict[str, str]]:
-        return [self._outcomes[id] for id in (rule.id, *rule.retires) if id in self._outcomes]
+        return [self._outcomes[id] for id in rule.all_ids() if id in self._outcomes]
 
     def wants_reasons(self, rule: Pass) -> bool:
         return bool(self._asked(rule))

@@ -1,4 +1,4 @@
-"""Every option, once: the command line, the Python API and the manual's table all come from here."""
+"""Every option but those of single formats, once: the command line, the Python API and the manual come from here."""
 
 from __future__ import annotations
 
@@ -6,46 +6,77 @@ import dataclasses
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any
 
 from mo.errors import OptionError, nearest
 from mo.options import inputs, preprocessing, syntax
 from mo.options.inputs import InputSpec, ShapeSpec
-from mo.options.legacy import OLD_FLAGS, UNREAD_FRAMEWORKS
+from mo.options.legacy import OLD_FLAGS
 from mo.options.preprocessing import Layout, LayoutMap, PerTensor
 
-FORMATS = ("tf", "tflite", "onnx", "caffe", "mxnet", "cntk", "ir")
-TARGETS = ("ir", "onnx", "seedot")
 OPSETS = range(13, 30)
 LOG_LEVELS = ("CRITICAL", "ERROR", "WARN", "WARNING", "INFO", "DEBUG", "NOTSET")
 
 FILES, CUTTING, PREPROCESSING, RESULT = "Files", "Inputs and outputs", "Preprocessing", "The written model"
 PROOF, PASSES, MESSAGES = "Proof and pictures", "Extensions and passes", "Messages"
-TENSORFLOW, CAFFE, MXNET = "TensorFlow", "Caffe", "MXNet"
 
 
-class Flag(NamedTuple):
-    group: str
-    parse: Callable[[Any], Any]
-    metavar: str
-    help: str
-    # Other spellings on the command line.
-    aliases: tuple[str, ...] = ()
-    # The formats that the flag applies to, if not all.
-    formats: tuple[str, ...] = ()
+_PARSERS: dict[Any, tuple[Callable[[Any], Any], str]] = {
+    Path: (syntax.path, "PATH"),
+    str: (syntax.text, "TEXT"),
+    int: (syntax.integer, "N"),
+    float: (syntax.number, "NUMBER"),
+    bool: (syntax.switch, ""),
+}
 
 
-def flag(
-    group: str, parse: Callable[[Any], Any], metavar: str, help: str, *aliases: str, default: Any = None, only: str = ""
-) -> Any:
-    description = Flag(group, parse, metavar, help, aliases, tuple(only.split()))
+class Flag:
+    """An option of a format or a target, as in `Flag("--input_cfg", Path, "The .cfg.")`.
+
+    `type` is Path, str, int, float or bool, or a function that parses a string or a Python value. A reader or a writer
+    finds the value as `context.options.input_cfg`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        type: Callable[[Any], Any],
+        help: str,
+        *,
+        default: Any = None,
+        metavar: str | None = None,
+        aliases: Sequence[str] = (),
+        names_model: bool | str = False,
+        excludes: Sequence[str] = (),
+        needs: Sequence[str] = (),
+        group: str = "",
+    ) -> None:
+        self.name = name.removeprefix("--").replace("-", "_")
+        self.parse, usual = _PARSERS.get(type, (type, "VALUE"))
+        self.help = help
+        self.default = False if type is bool and default is None else default
+        # Empty for a switch.
+        self.metavar = usual if metavar is None else metavar
+        # Other spellings on the command line.
+        self.aliases = tuple(aliases)
+        # True if the written files may be called after this path, or else the stem to give them.
+        self.names_model = names_model
+        # The names of flags that cannot, or must, be given with this one.
+        self.excludes = excludes
+        self.needs = needs
+        self.group = group
+
+
+def flag(group: str, parse: Callable[[Any], Any], metavar: str, help: str, *aliases: str, default: Any = None) -> Any:
+    description = Flag("", parse, help, default=default, metavar=metavar, aliases=aliases, group=group)
     return dataclasses.field(default=default, metadata={"flag": description})
 
 
-def switch(group: str, help: str, *, default: bool | None = False, only: str = "") -> Any:
-    return flag(group, syntax.switch, "", help, default=default, only=only)
+def switch(group: str, help: str, *, default: bool | None = False) -> Any:
+    return flag(group, syntax.switch, "", help, default=default)
 
 
 def _model(value: Any) -> Any:
@@ -56,10 +87,8 @@ def _model(value: Any) -> Any:
     return syntax.path(value) if isinstance(value, str | os.PathLike) else value
 
 
-def _framework(value: Any) -> str:
-    if (word := syntax.text(value).lower()) in UNREAD_FRAMEWORKS:
-        return word
-    return syntax.choice(*FORMATS)("tf" if word == "tensorflow" else word)
+def _word(value: Any) -> str:
+    return syntax.text(value).lower()
 
 
 def _stem(value: Any) -> str:
@@ -93,21 +122,13 @@ def _expressions(value: Any) -> tuple[str, ...]:
         raise OptionError(f"'{error.pattern!s}' is not a regular expression: {error}") from None
 
 
-def _offsets(value: Any) -> tuple[int, int]:
-    match inputs.shape(value):
-        case (int(row), int(column)):
-            return row, column
-    raise OptionError("expected (row,column)")
-
-
 # fmt: off
 @dataclasses.dataclass(frozen=True)
 class Options:
-    """Parsed options. Make one with `parse_options`."""
+    """Parsed options. Make one with `Registry.parse`."""
 
     input_model: Any = flag(FILES, _model, "PATH", "The model file, or a SavedModel folder.", "-m", "-w")
-    framework: str | None = flag(FILES, _framework, "NAME",
-        f"The source format, where the file does not show it: {', '.join(FORMATS)}.")
+    framework: str | None = flag(FILES, _word, "NAME", "The source format, where the file does not show it: {formats}.")
     output_dir: Path = flag(FILES, syntax.path, "DIR", "Where to write; made if missing.", "-o", default=Path())
     model_name: str | None = flag(FILES, _stem, "NAME", "The stem of the written files; by default the source's.", "-n")
 
@@ -135,7 +156,7 @@ class Options:
     target_layout: PerTensor[Layout] = flag(PREPROCESSING, preprocessing.layouts, "LAYOUTS",
         "The axis order in the written model.", default=())
 
-    target: str = flag(RESULT, syntax.choice(*TARGETS), "NAME", f"What to write: {', '.join(TARGETS)}.", default="ir")
+    target: str = flag(RESULT, _word, "NAME", "What to write: {targets}.", default="ir")
     compress_to_fp16: bool | None = switch(RESULT,
         "Store weights in 16 bits where that is harmless. On for IR on the command line, otherwise off.", default=None)
     data_type: str | None = flag(RESULT, syntax.choice("FP32", "float", "FP16", "half"), "TYPE",
@@ -175,34 +196,21 @@ class Options:
     log_level: str = flag(MESSAGES, syntax.choice(*LOG_LEVELS), "LEVEL",
         "CRITICAL, ERROR, WARNING (the default), INFO or DEBUG.", default="WARNING")
     silent: bool = switch(MESSAGES, "False prints the options in force.", default=True)
-
-    input_model_is_text: bool = switch(TENSORFLOW, "The GraphDef is text. This is also seen from the file.", only="tf")
-    saved_model_dir: Path | None = flag(TENSORFLOW, syntax.path, "DIR", "A SavedModel folder.", only="tf")
-    saved_model_tags: tuple[str, ...] = flag(TENSORFLOW, syntax.names, "TAGS",
-        "The tags of the MetaGraph to read.", default=(), only="tf")
-    signature: str | None = flag(TENSORFLOW, syntax.text, "KEY",
-        "The signature of a SavedModel or a TFLite file; by default serving_default.", only="tf tflite")
-    input_meta_graph: Path | None = flag(TENSORFLOW, syntax.path, "PATH",
-        "A .meta file, with its checkpoint beside it.", only="tf")
-    input_checkpoint: Path | None = flag(TENSORFLOW, syntax.path, "PATH",
-        "The variables of a graph that is not frozen.", only="tf")
-
-    input_proto: Path | None = flag(CAFFE, syntax.path, "PATH",
-        "The prototxt; by default the one named like the weights.", "-d", only="caffe")
-    mean_file: Path | None = flag(CAFFE, syntax.path, "PATH", "A mean image (.binaryproto).", "-mf", only="caffe")
-    mean_file_offsets: tuple[int, int] | None = flag(CAFFE, _offsets, "(ROW,COLUMN)",
-        "Where to crop the mean image; by default at its centre.", "-mo", only="caffe")
-
-    input_symbol: Path | None = flag(MXNET, syntax.path, "PATH",
-        "The symbol JSON; by default net-symbol.json for net-0000.params.", only="mxnet")
-    nd_prefix_name: str | None = flag(MXNET, syntax.text, "PREFIX",
-        "Weights in PREFIX_args.nd and PREFIX_auxs.nd.", only="mxnet")
-    pretrained_model_name: Path | None = flag(MXNET, syntax.path, "PATH",
-        "A .params file with the weights that the .nd files lack.", only="mxnet")
     # fmt: on
 
     # Flags of the old tool that were given, with their values.
     old_flags: tuple[tuple[str, Any], ...] = ()
+    # The flags of formats and targets, which read as attributes too: those that were given, and the others' defaults.
+    own_flags: tuple[tuple[str, Any], ...] = ()
+    own_defaults: tuple[tuple[str, Any], ...] = ()
+    # What those that were given would call the written files.
+    own_stem: str | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        for other, value in (*vars(self).get("own_flags", ()), *vars(self).get("own_defaults", ())):
+            if other == name:
+                return value
+        raise AttributeError(f"there is no option '{name}'")
 
     def __post_init__(self) -> None:
         # Only IR can be given other input shapes once it is written.
@@ -230,10 +238,8 @@ class Options:
     @property
     def stem(self) -> str:
         """What the written files are called."""
-        paths = (self.input_model, self.input_meta_graph, self.input_symbol, self.input_proto)
-        path = next((path for path in paths if isinstance(path, Path)), Path("model"))
-        default = "saved_model" if self.saved_model_dir else path.resolve().name if path.is_dir() else path.stem
-        return self.model_name or default
+        by_model = _stem_of(self.input_model) if isinstance(self.input_model, Path) else None
+        return self.model_name or by_model or self.own_stem or "model"
 
     def spares(self, nodes: Iterable[str]) -> bool:
         """Whether --disable_fusing or --finegrain_fusing keeps the fusing passes away from nodes of these names."""
@@ -242,7 +248,8 @@ class Options:
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         values = {field: getattr(self, field.name) for field in dataclasses.fields(self) if field.metadata}
-        return {field.name: value for field, value in values.items() if value is not field.default and value != ()}
+        changed = {field.name: x for field, x in values.items() if x is not field.default and x != ()}
+        return changed | dict(self.own_flags)
 
 
 FLAGS: dict[str, Flag] = {item.name: item.metadata["flag"] for item in dataclasses.fields(Options) if item.metadata}
@@ -250,39 +257,49 @@ FLAGS: dict[str, Flag] = {item.name: item.metadata["flag"] for item in dataclass
 _EXCLUSIVE = [
     ("batch", "input_shape"),
     ("scale", "scale_values"),
-    ("mean_file", "mean_values"),
     ("layout", "source_layout"),
     ("layout", "target_layout"),
-    ("input_model", "saved_model_dir"),
-    ("input_model", "input_meta_graph"),
-    ("saved_model_dir", "input_meta_graph"),
 ]
 
 
-def parse_options(values: Mapping[str, Any]) -> Options:
-    """From flag names to strings or natural Python values. None leaves an option at its default."""
+def _stem_of(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else path.stem
+
+
+def parse_options(values: Mapping[str, Any], own: Mapping[str, Flag] = MappingProxyType({})) -> Options:
+    """As `Registry.parse`, which gives the formats' and the targets' `own` flags."""
+    known = FLAGS | dict(own)
     parsed, old = {}, {}
     for name, value in values.items():
-        if name not in FLAGS and name not in OLD_FLAGS:
-            raise OptionError(f"There is no option '{name}'.{nearest(name, FLAGS)}")
+        if name not in known and name not in OLD_FLAGS:
+            raise OptionError(f"There is no option '{name}'.{nearest(name, known)}")
         try:
-            if value is not None and name in FLAGS:
-                parsed[name] = FLAGS[name].parse(value)
+            if value is not None and name in known:
+                parsed[name] = known[name].parse(value)
             elif value is not None:
                 old[name] = syntax.switch(value) if OLD_FLAGS[name].is_switch else str(value)
-        except OptionError as error:
+        except (OptionError, ValueError) as error:
             raise OptionError(f"--{name}: {error}") from None
-    options = Options(**parsed, old_flags=tuple(old.items()))
+    theirs = {name: parsed[name] for name, flag in own.items() if parsed.get(name, flag.default) != flag.default}
+    stems = [(own[name].names_model, value) for name, value in theirs.items() if own[name].names_model]
+    options = Options(
+        **{name: value for name, value in parsed.items() if name in FLAGS},
+        old_flags=tuple(old.items()),
+        own_flags=tuple(theirs.items()),
+        own_defaults=tuple((name, flag.default) for name, flag in own.items()),
+        own_stem=next((stem if isinstance(stem, str) else _stem_of(value) for stem, value in stems), None),
+    )
     given = options.given()
-    for first, second in _EXCLUSIVE:
+    for first, second in (*_EXCLUSIVE, *((other, name) for name in theirs for other in own[name].excludes)):
         if first in given and second in given:
             raise OptionError(f"--{first} and --{second} cannot be given together")
+    for name in theirs:
+        for other in set(own[name].needs) - given.keys():
+            raise OptionError(f"--{name} needs --{other}")
     if options.input_shape and any(spec.shape is not None and spec.value is None for spec in options.input):
         raise OptionError("Give shapes either in --input or in --input_shape, not in both")
     if options.data_type and options.compress_to_fp16 not in (None, options.data_type in ("FP16", "half")):
         raise OptionError(f"--data_type {options.data_type} contradicts --compress_to_fp16={options.compress_to_fp16}")
-    if options.mean_file_offsets and not options.mean_file:
-        raise OptionError("--mean_file_offsets needs --mean_file")
     _check_seedot(options, parsed)
     return options
 

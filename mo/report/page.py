@@ -12,10 +12,9 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from mo.back.destinations import write_files
-from mo.back.targets import load_target
 from mo.graph.files import recording_opened
 from mo.graph.graph import Graph
-from mo.inspection.listings import pass_rows
+from mo.inspection.listings import purpose
 from mo.options.flags import Options
 from mo.pipeline import Conversion, optimize
 from mo.report import costs
@@ -44,11 +43,11 @@ def _gather(options: Options) -> dict[str, Any]:
         source = conversion.read()
         graph = conversion.lower(source)
     before = _side(conversion.format.title, source_boxes(source, graph), graph, list(sources))
-    optimize(graph, conversion.registry, context)
+    optimize(graph, conversion.schedule, context)
     with tempfile.TemporaryDirectory(prefix="mo-report-") as folder:
         written = write_files(Path(folder), options.stem, lambda destination: conversion.write(graph, destination))
-        after = _side(load_target(options.target).title, core_boxes(graph, history.merged), graph, written)
-    purposes = {id: text for _, id, _, text in pass_rows(conversion.registry)}
+        after = _side(conversion.target.title, core_boxes(graph, history.merged), graph, written)
+    purposes = {id: purpose(item) for id, item in conversion.schedule.passes.items()}
     return {
         "name": options.stem,
         "version": __version__,

@@ -11,7 +11,7 @@ from mo.errors import OptionError, UnsupportedError
 from mo.graph.files import MappedFile
 from mo.options.legacy import DETECTION_API
 from mo.rewrite.plugins import built_in_folder
-from mo.rewrite.registry import Registry
+from mo.rewrite.schedule import Schedule
 
 # The old tool's configs for detection models, by file name and by the ids in them.
 _REFUSED_NAMES = re.compile(r".*(?:_support|efficientdet|retinanet).*\.json")
@@ -22,7 +22,7 @@ def shipped_configs() -> dict[str, Path]:
     return {path.name: path for path in sorted((built_in_folder() / "configs").glob("*.json"))}
 
 
-def load_configs(path: Path, registry: Registry) -> dict[str, dict[str, Any]]:
+def load_configs(path: Path, schedule: Schedule) -> dict[str, dict[str, Any]]:
     """Attributes by pass id. Old scripts name shipped files by a path into an installation that is gone."""
     refusal = UnsupportedError(f"--transformations_config '{path}' is not supported: {DETECTION_API}.")
     if not path.exists():
@@ -32,11 +32,11 @@ def load_configs(path: Path, registry: Registry) -> dict[str, dict[str, Any]]:
         path = shipped_configs().get(name, path)
     configs: dict[str, dict[str, Any]] = {}
     for entry in _entries(path):
-        id = registry.current(entry["id"])
-        if id not in registry.passes:
+        id = schedule.current(entry["id"])
+        if id not in schedule.passes:
             if id.startswith(_REFUSED_IDS):
                 raise refusal
-            registry.check_ids([id], f"'{path}'")
+            schedule.check_ids([id], f"'{path}'")
             raise OptionError(f"'{path}' names the pass {id}, which does not serve this format and target")
         if id in configs:
             raise OptionError(f"'{path}' names the pass {id} twice")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from mo.builder import Builder
 from mo.errors import PluginError, UnknownRankError
@@ -10,9 +11,13 @@ from mo.graph.graph import Graph, Node, Port
 from mo.graph.op import Constant, Op, Result
 from mo.graph.tensors import Tensor
 from mo.rewrite.context import Context
-from mo.rewrite.driver import Site, blame_pass
+from mo.rewrite.driver import Driver, Site, blame_pass
 from mo.rewrite.passes import CorePass, Match, Skip
 from mo.rewrite.patterns import INDEXED_OPERANDS, Bindings, Kind, Pattern
+
+
+def core_driver(context: Context) -> Driver:
+    return Driver(context, lambda graph: CoreSite(graph, context))
 
 
 class CoreSite(Site[Node]):
@@ -50,7 +55,7 @@ class CoreSite(Site[Node]):
     def readers(self, nodes: Iterable[Node]) -> Iterable[Node]:
         return [reader for node in nodes for port in node.outputs for reader, _ in port.uses]
 
-    def kinds(self, node: Node) -> tuple[type[Op], ...]:
+    def kinds(self, node: Node) -> tuple[Any, ...]:
         kinds: list[type[Op]] = [type(node.op)]
         for port in node.inputs[:INDEXED_OPERANDS]:
             kinds.append(type(port.node.op) if port.constant is None else Constant)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import itertools
 from abc import ABC, abstractmethod
 from collections import Counter, deque
@@ -23,7 +22,7 @@ _REWRITES_PER_NODE = 50
 
 
 def blame_pass(error: Exception, culprit: Pass, node: str | None = None) -> MoError:
-    return blame(error, f"pass {culprit.id}", inspect.getfile(type(culprit)), node)
+    return blame(error, f"pass {culprit.id}", culprit.origin.file, node)
 
 
 class Site(Subject, ABC, Generic[NodeT]):
@@ -68,7 +67,7 @@ class Site(Subject, ABC, Generic[NodeT]):
 class Driver:
     """It remembers what each rule has seen of each graph, so use one for all the stages of a graph."""
 
-    def __init__(self, context: Context, site_of: Callable[[Any, Context], Site[Any]]) -> None:
+    def __init__(self, context: Context, site_of: Callable[[Any], Site[Any]]) -> None:
         self._context = context
         self._site_of = site_of
         self._marks: dict[Network[Any], Marks[Any]] = {}
@@ -78,7 +77,7 @@ class Driver:
         for step in _steps(passes):
             graphs, seen = [graph], {graph}
             while graphs:
-                site = self._site_of(graphs.pop(), self._context)
+                site = self._site_of(graphs.pop())
                 self._run_step(site, step)
                 graphs += (nested := [body for body in dict.fromkeys(site.nested()) if body not in seen])
                 seen.update(nested)

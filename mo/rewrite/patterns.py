@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from types import EllipsisType
 from typing import Any, TypeAlias
 
@@ -55,7 +57,13 @@ class Pattern:
     def __init__(self, name: str | None) -> None:
         if name in ("root", "op", "get", "node", "constant"):
             raise PluginError(f"a pattern cannot bind the name '{name}', which a match has for itself")
+        if not isinstance(name, str | None):
+            raise PluginError(f'the name in a pattern is a string, as in p.any("x"), not {name!r}')
         self.name = name
+
+    def kinds(self) -> Iterator[Kind]:
+        """All the kinds of op that it names, at any level."""
+        return iter(())
 
     def admits(self, kind: type[Op], operands: Sequence[type[Op]] | None = None) -> bool:
         """False where no core op of this kind can match, on operands of these kinds. A cheap test to run first.
@@ -108,6 +116,9 @@ class _Operation(Pattern):
         # Whether further operands may follow those listed.
         self.is_open = is_open or not operands
 
+    def kinds(self) -> Iterator[Kind]:
+        return itertools.chain(self.root_kinds, *(operand.kinds() for operand in self.operands))
+
     def _takes(self, count: int) -> bool:
         return count == len(self.operands) or (self.is_open and count > len(self.operands))
 
@@ -155,6 +166,9 @@ class _Either(Pattern):
         self.depth = max((option.depth for option in options), default=0)
         self.options = options
 
+    def kinds(self) -> Iterator[Kind]:
+        return itertools.chain(*(option.kinds() for option in self.options))
+
     def admits(self, kind: type[Op], operands: Sequence[type[Op]] | None = None) -> bool:
         return True in (option.admits(kind, operands) for option in self.options)
 
@@ -183,17 +197,40 @@ def scalar(value: float, name: str | None = None, *, tolerance: float = 1e-6) ->
 
 
 def op(
-    kind: Kind | tuple[Kind, ...], *operands: Pattern | EllipsisType, name: str | None = None, shared: bool = False
+    kind: Kind | tuple[Kind, ...],
+    *operands: Pattern | float | EllipsisType,
+    name: str | None = None,
+    shared: bool = False,
 ) -> Pattern:
     """An op of this kind, with any operands if none are listed, and any further ones after a final `...`.
 
     Commutative ops match in either order. Below the root it matches only if nothing else reads its result, unless it
-    is `shared`.
+    is `shared`. A number stands for `scalar` of it.
     """
-    listed = tuple(operand for operand in operands if isinstance(operand, Pattern))
-    return _Operation(name, kind if isinstance(kind, tuple) else (kind,), listed, shared, operands[-1:] == (...,))
+    kinds = tuple(kind) if isinstance(kind, tuple | list) else (kind,)
+    for item in kinds:
+        if not (isinstance(item, str) or (isinstance(item, type) and issubclass(item, Op))):
+            raise PluginError(f"p.op starts with an op's class, or a source op's name, not {item!r}")
+    is_open = bool(operands) and operands[-1] is ...
+    return _Operation(name, kinds, [_pattern(item) for item in operands[: len(operands) - is_open]], shared, is_open)
 
 
 def either(*options: Pattern, name: str | None = None) -> Pattern:
     """The first of these that lets the rest match."""
-    return _Either(name, options)
+    return _Either(name, [_pattern(option) for option in options])
+
+
+def _pattern(item: object) -> Pattern:
+    if isinstance(item, Pattern):
+        return item
+    if isinstance(item, numbers.Real):
+        return scalar(float(item))
+    if isinstance(item, type) and issubclass(item, Op):
+        advice = f"write p.op(ops.{item.__name__}); for one of several kinds, give a tuple of them first"
+    elif isinstance(item, str):
+        advice = f"write p.any({item!r}) for a value of that name, or p.op({item!r}) for a source op"
+    elif isinstance(item, list | tuple):
+        advice = "put a * in front of a list of them"
+    else:
+        advice = "`...` comes last" if item is ... else "write p.any(), p.const() or p.op(...)"
+    raise PluginError(f"{getattr(item, '__name__', None) or repr(item)} is not a pattern: {advice}")

@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mo.back.targets import Target
 from mo.errors import OptionError
+from mo.front.formats import Format
 from mo.graph.types import Array
 
 _HERE = Path(__file__).parent
@@ -30,7 +32,7 @@ class Runs(NamedTuple):
 
 
 def run_in_process(
-    runner: str,
+    owner: Format | Target,
     model: Mapping[str, Any],
     feeds: Sequence[Mapping[str, Array]],
     wanted: Sequence[str],
@@ -38,20 +40,22 @@ def run_in_process(
     enough: int | None = None,
     python: Path | None = None,
 ) -> Runs:
-    """`runner` is a format's name. It stops once `enough` sets of inputs have run."""
+    """With the runner of a format or a target. It stops once `enough` sets of inputs have run."""
+    if owner.runner is None:
+        return Runs(None, {}, "its plugin has no runner")
     with tempfile.TemporaryDirectory(prefix="mo-verify-") as name:
         folder = Path(name)
         job = {"model": model, "inputs": list(feeds[0]), "feeds": len(feeds), "wanted": wanted, "enough": enough}
         (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
         for number, feed in enumerate(feeds):
             np.savez(folder / f"in_{number}.npz", *feed.values())
-        command = [python or sys.executable, _HERE / "worker.py", _HERE / "runners" / f"run_{runner}.py", folder]
+        command = [python or sys.executable, _HERE / "worker.py", owner.origin.file_of(owner.runner), folder]
         try:
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
         except OSError as error:
             raise OptionError(f"--verify_python: cannot run '{python}': {error.strerror}") from None
         if not (folder / "answer.json").exists():
-            return Runs(runner, {}, f"it stopped with status {done.returncode}: {_gist(done.stderr, -1)}")
+            return Runs(owner.title, {}, f"it stopped with status {done.returncode}: {_gist(done.stderr, -1)}")
         answer = json.loads((folder / "answer.json").read_text(encoding="utf-8"))
         values = {}
         for number, run in enumerate(answer["runs"]):

@@ -27,7 +27,9 @@ class Reference:
         self.options = options
         self.context = Context(options, quiet=True)
         conversion = Conversion(self.context)
-        self.format_name, self.title = conversion.format_name, conversion.format.title
+        self.format, self.target, self.title = conversion.format, conversion.target, conversion.format.title
+        # It keeps the plugins' modules alive.
+        self._registry = conversion.registry
         self.source = conversion.read()
         self.graph = conversion.lower(self.source)
         self.outputs = [endpoint.tensor for endpoint in self.source.outputs]
@@ -47,7 +49,7 @@ class Reference:
             return Runs(None, {}, "a framework's object is not handed to another process; verify its saved file")
         names = [endpoint.tensor for endpoint in self.source.inputs]
         named = [dict(zip(names, feed, strict=True)) | self.source.frozen_values for feed in feeds]
-        runs = run_in_process(self.format_name, model, named, wanted, enough=enough, python=self.options.verify_python)
+        runs = run_in_process(self.format, model, named, wanted, enough=enough, python=self.options.verify_python)
         lacking = [name for values in runs.values.values() for name in self.outputs if name not in values]
         return Runs(runs.title, {}, f"it has no tensor '{lacking[0]}'") if lacking else runs
 
@@ -73,15 +75,13 @@ class Reference:
         if model is not None and not isinstance(model, Path):
             if not isinstance(model, bytes) and not hasattr(model, "SerializeToString"):
                 return None
-            (path := self._folder / f"source.{self.format_name}").write_bytes(open_model(options).data)
+            (path := self._folder / f"source.{self.format.name}").write_bytes(open_model(options).data)
             options = dataclasses.replace(options, input_model=path)
         given = options.given()
         described: dict[str, Any] = {
             name: str(value.absolute()) for name, value in given.items() if isinstance(value, Path)
         }
-        described |= {
-            name: given[name] for name in ("saved_model_tags", "signature", "nd_prefix_name") if name in given
-        }
+        described |= {name: value for name, value in options.own_flags if name not in described}
         is_cut = bool(options.output or self.source.frozen_values or self.source.is_cut_inside)
         nodes = [node for node in self.source.ordered(self.outputs) if node.op not in (INPUT, CONSTANT)]
         return described | {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mo.back.destinations import write_files
-from mo.back.targets import Destination, load_target
+from mo.back.targets import Destination
 from mo.errors import OptionError, VerificationError
 from mo.graph.graph import Graph
 from mo.graph.types import Array
@@ -21,7 +21,7 @@ from mo.verify.diagnosis import Diagnosis
 from mo.verify.measures import Measure
 from mo.verify.reference import Reference
 from mo.verify.results import Verification
-from mo.verify.written import READ_BACK, run_written
+from mo.verify.written import READ_BACK, interpreter_of, run_written
 
 _SIZES = 2
 
@@ -47,7 +47,7 @@ def verify(
         path = (files or write_files(folder, options.stem, write))[0]
         reference = Reference(options, folder)
         expected = _expect(reference, graph)
-        runs = run_written(options.target, path, graph, [fed for fed, _ in expected.trials])
+        runs = run_written(reference.target, path, graph, [fed for fed, _ in expected.trials])
         names = [node.name for node in graph.results]
         if len(runs.values) < len(expected.trials) or any(values.keys() < {*names} for values in runs.values.values()):
             raise VerificationError(f"{runs.title} cannot run '{path.name}': {runs.problem or 'an output is missing'}")
@@ -76,11 +76,11 @@ def verify(
 
 
 def _measure(reference: Reference) -> Measure:
-    options, own = reference.options, load_target(reference.options.target).interpreter
+    options, own = reference.options, interpreter_of(reference.target)
     tolerance = options.verify_tolerance
-    return Measure(
-        reference.graph, fp16=options.fp16, given=own.tolerance(options) if own and tolerance is None else tolerance
-    )
+    if own and own.tolerance and tolerance is None:
+        tolerance = own.tolerance(options)
+    return Measure(reference.graph, fp16=options.fp16, given=tolerance)
 
 
 def _expect(reference: Reference, graph: Graph) -> _Expectation:

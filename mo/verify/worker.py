@@ -1,4 +1,4 @@
-"""Runs one of runners/ in a process of its own: python worker.py RUNNER FOLDER.
+"""Runs a format's runner in a process of its own: python worker.py RUNNER FOLDER.
 
 The interpreter may be as old as 3.6 and need not have mo, so this file and the runners import only their frameworks.
 A runner has `title(model)`, and `run(model, feed, wanted)`, which gives those wanted tensors that it can reach.

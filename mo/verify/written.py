@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mo.back.destinations import write_files
-from mo.back.targets import load_target
+from mo.back.targets import Interpreter, Target
 from mo.builder import Builder
+from mo.errors import OptionError
 from mo.graph.graph import Graph
 from mo.graph.types import Array
 from mo.inspection.evaluation import MISFITS, Evaluation
@@ -19,12 +20,19 @@ from mo.verify.processes import Runs, run_in_process
 READ_BACK = "mo's NumPy evaluation"
 
 
-def run_written(target: str, path: Path, graph: Graph, feeds: Sequence[Sequence[Array]]) -> Runs:
+def interpreter_of(target: Target) -> Interpreter | None:
+    found: Interpreter | None = target.origin.resolve(target.interpreter)
+    return found
+
+
+def run_written(target: Target, path: Path, graph: Graph, feeds: Sequence[Sequence[Array]]) -> Runs:
     """Run the file that `graph` was written to: on its runtime, or else as mo reads it back."""
     inputs, outputs = ([node.public_name for node in side] for side in (graph.parameters, graph.results))
-    if own := load_target(target).interpreter:
+    if own := interpreter_of(target):
         results = [dict(zip(outputs, own.run(path, feed), strict=True)) for feed in feeds]
         return Runs(own.title, dict(enumerate(results)))
+    if target.runner is None:
+        raise OptionError(f"--verify cannot run the target {target.name}, which has no runner and no interpreter")
     named = [dict(zip(inputs, feed, strict=True)) for feed in feeds]
     runs = run_in_process(target, {"input_model": str(path)}, named, outputs)
     if runs.title is not None:
@@ -51,4 +59,4 @@ def run_variant(options: Options, folder: Path, feed: Sequence[Array], nodes: Se
         if name in namesakes and namesakes[name].type.dims is not None:
             b.output(namesakes[name], f"node:{name}")
     files = write_files(folder, "variant", lambda destination: conversion.write(graph, destination))
-    return run_written(options.target, files[0], graph, [feed]).values.get(0, {})
+    return run_written(conversion.target, files[0], graph, [feed]).values.get(0, {})

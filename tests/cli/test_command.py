@@ -48,7 +48,8 @@ def test_long_short_and_abbreviated_flags(mo, flags):
     ],
 )
 def test_prefixes_keep_their_old_meaning(prefix, name):
-    assert parse_arguments([f"--{prefix}", "x"]) == {name: "x"}
+    path = str(ROOT / "examples/merge_matmuls.py")
+    assert parse_arguments([f"--{prefix}", path])[0] == {name: path}
 
 
 @pytest.mark.parametrize(
@@ -176,7 +177,9 @@ def test_a_conversion_loads_no_framework(tmp_path):
 
 
 def test_progress_shows_on_a_terminal_alone(tmp_path):
-    (tmp_path / "slow.py").write_text("import time\ntime.sleep(2.5)\n")
+    (tmp_path / "slow.py").write_text(
+        "import time\nfrom mo.plugin import *\nclass Slow(MiddleReplacementPattern):\n def run(self, b): time.sleep(2.5)"
+    )
     shutil.copy(DEMO, tmp_path)
     command = [sys.executable, ROOT / "mo.py", "-m", "frozen.pb", "--extensions", "slow.py"]
     screen, terminal = pty.openpty()

@@ -12,7 +12,7 @@ from mo import MoError, PluginError, convert_model
 from mo.back.destinations import InMemory
 from mo.cli.parser import parse_arguments
 from mo.job import Job
-from mo.options.flags import parse_options
+from mo.registry import Registry
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 # Each parser's files among the fixtures.
@@ -67,7 +67,8 @@ class Subject(NamedTuple):
         (copy / self.name).write_bytes(data)
         os.chdir(copy)
         target = "onnx" if sum(data[-64:]) % 3 == 0 else "ir"
-        Job(parse_options(_flags(self.folder) | {"target": target})).write(InMemory("m"))
+        registry = Registry()
+        Job(registry.parse(_flags(self.folder) | {"target": target}), registry).write(InMemory("m"))
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Describes the public surface of the `mo` that is imported, as plain data. It runs on the release too."""
+"""Describes the public surface of the `mo` that is imported, as plain data."""
 
 import dataclasses
 import inspect
@@ -14,7 +14,7 @@ from mo.cli.parser import COMMANDS
 from mo.options.flags import FLAGS, Options
 from mo.options.legacy import OLD_FLAGS
 from mo.plugin import Op, ops
-from mo.rewrite.registry import Registry
+from mo.registry import Registry
 
 MODULES = {module.__name__: module for module in (mo, mo.plugin, mo.testing, mo.seedot)}
 REQUIRED = "<required>"
@@ -75,16 +75,18 @@ def op_attributes(kind):
 
 def flags():
     defaults = {field.name: spelled(field.default) for field in dataclasses.fields(Options)}
+    own = Registry().flags
+    defaults |= {name: spelled(flag.default) for name, flag in own.items()}
     found = {
         name: {"aliases": list(flag.aliases), "is_switch": not flag.metavar, "default": defaults.get(name)}
-        for name, flag in (FLAGS | COMMANDS).items()
+        for name, flag in (FLAGS | COMMANDS | own).items()
     }
     old = {name: {"aliases": [], "is_switch": flag.is_switch, "default": None} for name, flag in OLD_FLAGS.items()}
     return found | old
 
 
 def passes():
-    registry = Registry()
+    registry = Registry().schedule()
     return {
         id: {"phase": item.phase, "stages": list(item.stages()), "scope": registry.scope[item], "enabled": item.enabled}
         for id, item in registry.passes.items()

@@ -7,6 +7,7 @@ import pytest
 
 from mo.cli.parser import parse_arguments
 from mo.options.flags import FLAGS
+from mo.registry import Registry
 from mo.rewrite.configs import shipped_configs
 from tests.released import surface
 from tests.released.commands import ENDING, EXAMPLES, WRITING, WRITTEN, success_lines
@@ -24,12 +25,14 @@ def demo(mo, tmp_path):
 def test_flag_keeps_its_spellings_and_its_default(name):
     released, current = RELEASED["flags"][name], surface.flags()[name]
     assert (current["is_switch"], current["default"]) == (released["is_switch"], released["default"])
+    # Plugins are loaded before the other flags are read.
+    value = str(EXAMPLES / "merge_matmuls.py") if name == "extensions" else "1"
     for spelling in (f"--{name}", *released["aliases"]):
-        assert list(parse_arguments([spelling] if released["is_switch"] else [spelling, "1"])) == [name]
+        assert list(parse_arguments([spelling] if released["is_switch"] else [spelling, value])[0]) == [name]
 
 
 def test_flags_with_a_default_are_options_in_python():
-    assert {name for name, flag in RELEASED["flags"].items() if flag["default"]} <= FLAGS.keys()
+    assert {name for name, flag in RELEASED["flags"].items() if flag["default"]} <= {*FLAGS, *Registry().flags}
 
 
 def test_shipped_configs_stay():

@@ -3,9 +3,8 @@
 import pytest
 
 import mo
-import mo.plugin
-from mo.rewrite.passes import STAGES
-from mo.rewrite.registry import Registry
+from mo.registry import Registry
+from mo.rewrite.schedule import TIMELINE
 from mo.testing import load_passes
 from tests.command import noise, onnx_model
 from tests.released.recorded import RELEASED
@@ -44,20 +43,16 @@ def plugin_naming_all(folder, relation):
     return path
 
 
-def running_orders(registry, **options):
+def running_orders(schedule, **options):
     """The ids of each stage, by (phase, stage), with the passes that are off by default switched on."""
-    bases = {phase: getattr(mo.plugin, f"{phase.title()}ReplacementPattern") for phase in STAGES}
-    return {
-        (phase, stage): [item.id for item in registry.schedule(bases[phase], stage, registry.passes, **options)]
-        for phase, stages in STAGES.items()
-        for stage in stages
-    }
+    return {place: [item.id for item in schedule.stage(place, schedule.passes, **options)] for place in TIMELINE}
 
 
 def test_load_passes_knows_each():
-    known = load_passes()
-    released = {id: (item["phase"], item["enabled"]) for id, item in PASSES.items()}
-    assert {id: (known[id].phase, known[id].enabled) for id in PASSES if id in known} == released
+    known, schedule = load_passes(), Registry().schedule()
+    for id, released in PASSES.items():
+        assert known[id].enabled == released["enabled"]
+        assert released["phase"] in {phase for phase, _ in schedule.places(known[id])}
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -66,16 +61,16 @@ def test_disable_passes_takes_each(target):
 
 
 def test_disabled_passes_do_not_run():
-    registry = Registry()
-    running = {id for order in running_orders(registry, disabled=PASSES).values() for id in order}
-    assert running.isdisjoint(map(registry.current, PASSES))
+    schedule = Registry().schedule()
+    running = {id for order in running_orders(schedule, disabled=PASSES).values() for id in order}
+    assert running.isdisjoint(map(schedule.current, PASSES))
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_explain_pass_takes_each(target):
-    registry = Registry()
+    schedule = Registry().schedule()
     explained = {line.split()[0] for line in convert(target, explain_pass=list(PASSES)).explanations}
-    assert [id for id in PASSES if explained.isdisjoint({id, registry.current(id)})] == []
+    assert [id for id in PASSES if explained.isdisjoint({id, schedule.current(id)})] == []
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -89,13 +84,13 @@ def test_plugin_in_the_released_stage_runs_on_the_side_that_it_asks_for(relation
     plugin, seen = plugin_naming_all(tmp_path, relation), set()
     # Some formats and targets leave passes out, so no one order holds them all.
     for format, target in [("onnx", "ir"), *((None, target) for target in TARGETS)]:
-        registry = Registry([plugin], format, target)
-        timeline = [id for order in running_orders(registry).values() for id in order]
+        schedule = Registry([plugin]).schedule(format, target)
+        timeline = [id for order in running_orders(schedule).values() for id in order]
         if relation == "run_after":
             timeline.reverse()
         for id, released in PASSES.items():
-            places = [at for at, other in enumerate(timeline) if other == registry.current(id)]
-            if places:
+            places = [at for at, other in enumerate(timeline) if other == schedule.current(id)]
+            if places and f"{id}_in_{released['stages'][0]}" in timeline:
                 assert all(timeline.index(f"{id}_in_{stage}") < max(places) for stage in released["stages"]), id
                 seen.add(id)
     assert seen == PASSES.keys()
@@ -103,7 +98,7 @@ def test_plugin_in_the_released_stage_runs_on_the_side_that_it_asks_for(relation
 
 @pytest.mark.parametrize("relation", ["disables", "replaces"])
 def test_plugin_takes_each_out(relation, tmp_path):
-    registry = Registry([plugin_naming_all(tmp_path, relation)])
-    running = {id for order in running_orders(registry).values() for id in order}
-    assert running.isdisjoint(map(registry.current, PASSES))
+    schedule = Registry([plugin_naming_all(tmp_path, relation)]).schedule()
+    running = {id for order in running_orders(schedule).values() for id in order}
+    assert running.isdisjoint(map(schedule.current, PASSES))
     assert running >= {f"{id}_in_{stage}" for id, released in PASSES.items() for stage in released["stages"]}

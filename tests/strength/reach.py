@@ -11,9 +11,7 @@ import uuid
 import pytest
 
 from mo.front.extractors import Extractor
-from mo.front.formats import built_in_extractors
-from mo.options.flags import FORMATS
-from mo.rewrite.registry import Registry, members
+from mo.registry import Registry
 from tests.strength.instrumenting import HITS, ROOT, instrument, relative
 from tests.strength.skips import PASS_FILES, probe_skips
 
@@ -26,10 +24,9 @@ _NOT_COUNTED = ("tests/fuzz/", "tests/robustness/")
 
 def unreached(hits, *, live=True):
     """A line for each op whose extractor is not among `hits`, and for each such Skip."""
-    formats = [name for name in FORMATS if live or name not in LIVE_FORMATS]
-    extractors = [item for name in formats for item in built_in_extractors(name)]
-    extractors += members(Registry().plugins, Extractor)
-    ops = {_key(item, op) for item in extractors if item.format in formats for op in item.ops}
+    registry = Registry()
+    formats = [name for name in registry.formats if live or name not in LIVE_FORMATS]
+    ops = {_key(item, op) for name in formats for op, item in registry.extractors(name).all().items()}
     missing = sorted(ops - hits)
     for path in PASS_FILES:
         lines = probe_skips(ast.parse(path.read_bytes()), relative(path))

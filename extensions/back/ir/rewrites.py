@@ -230,7 +230,9 @@ class WidenBeforeBroadcast(Workaround):
 
 
 def _follows_product(port: Port) -> bool:
-    return any(isinstance(found.op, ops.MatMul | Attention | ops.Softmax) for found in sources(port, (ops.Elementwise,)))
+    return any(
+        isinstance(found.op, ops.MatMul | Attention | ops.Softmax) for found in sources(port, (ops.Elementwise,))
+    )
 
 
 class FenceAttentionResult(Correction):

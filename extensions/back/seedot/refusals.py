@@ -16,9 +16,6 @@ def fixed_shape(port: Port) -> Ints:
 class RequireFixedShapes(BackReplacementPattern):
     """Every size is part of the program, and every step always runs."""
 
-    # They make weights much smaller or larger, which floats bear and fixed-point numbers do not.
-    disables = ("FoldScaleIntoConsumer", "FoldShiftIntoConsumer", "ShiftBeforeScale")
-
     def run(self, b: Builder) -> None:
         for node in b.graph.ordered():
             b.scope = node.name

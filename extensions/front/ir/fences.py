@@ -14,6 +14,7 @@ class RemoveFences(FrontReplacementPattern):
     """Roll(x) by 0 -> x."""
 
     run_before = ("RecognizeDequantize",)
+    retires = ("KeepRuntimeArithmetic",)
 
     def run(self, graph: SourceGraph) -> None:
         for node in graph:

@@ -1,6 +1,7 @@
 """OpenVINO IR, version 11."""
 
-from mo.back.ir.writer import write
 from mo.back.targets import Target
 
-TARGET = Target("IR version 11", ".xml", write)
+TARGET = Target(
+    "ir", ".writer:write", suffix=".xml", title="IR version 11", emitters=".emitters", runner="mo.front.ir.runner"
+)

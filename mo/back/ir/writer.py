@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mo.back.emitting import Emitters
 from mo.back.half import exact_nodes
 from mo.back.ir import xml
 from mo.back.ir.layer import Body, Input, Layer, Output, Weights, converted, ints
 from mo.back.names import UniqueNames
-from mo.back.targets import Destination, Emitters
+from mo.back.targets import Destination
 from mo.back.weights import WeightFile
 from mo.errors import MoError, UnsupportedError
 from mo.graph.graph import Graph, Node, Port

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mo.graph.dims import Dim, Shape
+from mo.graph.tensors import Tensor
 from mo.graph.types import DType
 
 # XML 1.0 has no way to write these.
@@ -65,6 +66,8 @@ def spelled(value: Any) -> str:
         return str(value)
     if isinstance(value, (tuple, list)):
         return ",".join([str(item) if type(item) is int else spelled(item) for item in value])
+    if isinstance(value, (np.ndarray, Tensor)):
+        return spelled((value.numpy() if isinstance(value, Tensor) else value).ravel().tolist())
     if isinstance(value, (bool, np.bool_)):
         return "true" if value else "false"
     return element_type(value) if isinstance(value, np.dtype) else str(value).translate(_ESCAPES)

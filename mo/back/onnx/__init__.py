@@ -1,6 +1,5 @@
-"""ONNX, with standard ops only."""
+"""ONNX."""
 
-from mo.back.onnx.writer import write
 from mo.back.targets import Target
 
-TARGET = Target("ONNX", ".onnx", write)
+TARGET = Target("onnx", ".writer:write", title="ONNX", emitters=".emitters", runner="mo.front.onnx.runner")

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
+from mo.back.emitting import Emitters
 from mo.back.half import Weights, exact_nodes
 from mo.back.names import UniqueNames
 from mo.back.onnx import messages
 from mo.back.onnx.initializers import DataFile, Initializers, needs_data_file
-from mo.back.targets import Destination, Emitters
+from mo.back.targets import Destination
 from mo.back.weights import WeightFile
 from mo.errors import MoError, UnsupportedError
 from mo.graph.dims import Dim

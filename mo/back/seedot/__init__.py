@@ -1,13 +1,19 @@
 """SeeDot, the language that CrypTFlow's Athos compiles for secure inference."""
 
-from mo.back.seedot.client import run
-from mo.back.seedot.writer import write
-from mo.back.targets import Interpreter, Target
+from mo.back.targets import Target
 
-_INTERPRETER = Interpreter(
-    "mo's fixed-point interpreter",
-    lambda path, inputs: run(path, inputs).outputs,
-    lambda options: max(1e-4, 64 / 2**options.seedot_scale),
+TARGET = Target(
+    "seedot",
+    ".writer:write",
+    suffix=".pkl",
+    title="SeeDot",
+    emitters=".emitters",
+    interpreter=".client:INTERPRETER",
+    # They make weights much smaller or larger, which floats bear and fixed-point numbers do not.
+    disables=["FoldScaleIntoConsumer", "FoldShiftIntoConsumer", "ShiftBeforeScale"],
+    # Weights were quantized until now, and the lowerings leave the windows channels-last.
+    repeats={
+        "lower": ["FoldConstants"],
+        "legalize": ["RemoveNoOps", "RemoveNeutralOperand", "MergeTransposes", "FoldTransposeIntoFlattenedWeights"],
+    },
 )
-
-TARGET = Target("SeeDot", ".pkl", write, _INTERPRETER)

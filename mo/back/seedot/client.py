@@ -15,6 +15,7 @@ import numpy.typing as npt
 from mo.back.seedot import tree
 from mo.back.seedot.interpreter import Machine
 from mo.back.seedot.manifest import PROGRAM, Manifest, as_text, read_bytes
+from mo.back.targets import Interpreter
 from mo.errors import ModelError, OptionError
 from mo.graph.types import Array, format_shape
 
@@ -89,3 +90,10 @@ def _outputs(manifest: Manifest, numbers: Array) -> list[Array]:
         (np.ldexp(part, -manifest.format.scale) if np.dtype(dtype).kind == "f" else part).astype(dtype).reshape(shape)
         for (_, dtype, shape), part in zip(manifest.outputs, np.split(numbers, np.cumsum(sizes)[:-1]), strict=True)
     ]
+
+
+INTERPRETER = Interpreter(
+    "mo's fixed-point interpreter",
+    lambda path, inputs: run(path, inputs).outputs,
+    lambda options: max(1e-4, 64 / 2**options.seedot_scale),
+)

@@ -8,10 +8,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from mo.back.emitting import Emitters
 from mo.back.seedot import tree
 from mo.back.seedot.interpreter import MAX_RANK
 from mo.back.seedot.manifest import MANIFEST, PROGRAM, FixedPoint, Manifest, Terminal, as_text
-from mo.back.targets import Destination, Emitters
+from mo.back.targets import Destination
 from mo.errors import MoError, UnsupportedError
 from mo.graph.graph import Graph, Node, Port
 from mo.graph.op import Constant, Parameter

@@ -61,7 +61,7 @@ def test_the_zero_level_of_a_quantize_pair_is_zero(b, dtype):
 def test_branches_of_different_ranks_are_refused(b, target):
     x, b.scope = b.parameter("x", (3, 1)), "choice"
     b.output(b.if_(b.parameter("flag", (), bool), lambda: [b.squeeze(x, [1])], lambda: [x])[0], "y")
-    with pytest.raises(UnsupportedError, match="'choice'.*different ranks"):
+    with pytest.raises(UnsupportedError, match=r"'choice'.*different ranks"):
         written(b.graph, target)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 
-from mo.front.formats import built_in_extractors
 from mo.front.onnx.reader import NEWEST_OPSET
+from mo.registry import Registry
 
 # These stand for "not given". The extractor then works the default out, since it differs between op sets or ops.
 NOT_GIVEN = (None, ())
@@ -18,7 +18,7 @@ def same(ours, theirs):
 
 def test_defaults_are_those_of_the_standard():
     faults, checked = [], 0
-    for extractor in built_in_extractors("onnx"):
+    for extractor in dict.fromkeys(Registry().extractors("onnx").all().values()):
         for op in (op for op in extractor.ops if onnx.defs.has(op, NEWEST_OPSET)):
             for name, attribute in onnx.defs.get_schema(op, NEWEST_OPSET).attributes.items():
                 parameter = extractor.signature.attributes.get(name)

@@ -5,9 +5,9 @@ import importlib
 import numpy as np
 import pytest
 
-from mo.front.formats import built_in_extractors
 from mo.front.tf import FORMAT
 from mo.front.tf.outputs import RESULT_NAMES
+from mo.registry import Registry
 
 pytestmark = pytest.mark.frameworks
 
@@ -35,7 +35,12 @@ NEUTRAL = {"dilations": ((),), "data_format": ("NHWC",), "element_shape": (None,
 @pytest.fixture(scope="module")
 def pairs(tf):
     registry = importlib.import_module("tensorflow.python.framework.op_def_registry")
-    found = [(item, op, registry.get(op)) for item in built_in_extractors("tf") for op in item.ops if "." not in op]
+    found = [
+        (item, op, registry.get(op))
+        for item in dict.fromkeys(Registry().extractors("tf").all().values())
+        for op in item.ops
+        if "." not in op
+    ]
     assert not [op for _, op, definition in found if definition is None]
     return [(item, definition) for item, _, definition in found]
 

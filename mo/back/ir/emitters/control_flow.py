@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.ir.layer import Body, Layer
-from mo.back.targets import emitter
 from mo.graph.graph import Node
 
 _JOINED = {"axis": 0, "start": 0, "end": -1, "stride": 1, "part_size": 1}

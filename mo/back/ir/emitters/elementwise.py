@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import Emitter, emitter
 from mo.back.ir.layer import Layer
-from mo.back.targets import Emitter, emitter
 from mo.graph.graph import Node
 
 # Ops without attributes, by the op set that introduced them.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.half import table_of
 from mo.back.ir.layer import Input, Layer, ints
-from mo.back.targets import emitter
 from mo.graph.graph import Node, Port
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.ir.layer import Input, Layer, Weights, converted, ints
-from mo.back.targets import emitter
 from mo.errors import UnsupportedError
 from mo.graph.graph import Node, Port
 from mo.graph.types import F32, I64, TensorType

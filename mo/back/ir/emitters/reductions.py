@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.ir.layer import Layer, ints
-from mo.back.targets import emitter
 from mo.graph.graph import Node
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.ir.layer import Input, Layer, Output, ints
-from mo.back.targets import emitter
 from mo.graph.graph import Node, Port
 from mo.graph.types import I64, TensorType
 

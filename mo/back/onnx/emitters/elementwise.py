@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import Emitter, emitter
 from mo.back.onnx.writer import OnnxWriter, Value
-from mo.back.targets import Emitter, emitter
 from mo.graph.graph import Port
 
 _SAME = "Abs Acos Acosh Add Asin Asinh Atan Atanh Cos Cosh Equal Erf Exp Floor Greater IsInf IsNaN Less Log Relu"

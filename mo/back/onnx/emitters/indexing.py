@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.half import table_of
 from mo.back.onnx.writer import Input, OnnxWriter, Value
-from mo.back.targets import emitter
 from mo.graph.graph import Port
 
 # ONNX's name for each reduction, and the op set that introduced it.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.onnx.writer import Input, OnnxWriter, Value, ints
-from mo.back.targets import emitter
 from mo.graph.dims import Dim
 from mo.graph.graph import Port
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.half import Weights
 from mo.back.onnx.writer import Input, OnnxWriter, Value, ints
-from mo.back.targets import emitter
 from mo.errors import UnsupportedError
 from mo.graph.graph import Port
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.onnx.writer import OnnxWriter, Value, ints
-from mo.back.targets import emitter
 from mo.graph.graph import Port
 
 

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.onnx.writer import Input, OnnxWriter, Value, ints
-from mo.back.targets import emitter
 from mo.graph.dims import never_negative
 from mo.graph.graph import Port
 

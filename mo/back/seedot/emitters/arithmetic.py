@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.seedot.emitters.movement import padded
 from mo.back.seedot.sigmoid import SCALES, cut_off, flat_size, is_accurate, safe_size
 from mo.back.seedot.tree import integer, operator
 from mo.back.seedot.writer import SeeDotWriter, Value, shape_of
-from mo.back.targets import emitter
 from mo.errors import UnsupportedError
 from mo.graph.graph import Port
 

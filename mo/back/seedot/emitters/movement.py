@@ -7,10 +7,10 @@ import math
 from collections.abc import Sequence
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.seedot import tree
 from mo.back.seedot.interpreter import MAX_JOINED, MAX_RANK
 from mo.back.seedot.writer import SeeDotWriter, Value, shape_of
-from mo.back.targets import emitter
 from mo.errors import UnsupportedError
 from mo.graph.graph import Port
 from mo.graph.types import Ints, invert_order

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from mo import ops
+from mo.back.emitting import emitter
 from mo.back.seedot.kernels import Window
 from mo.back.seedot.tree import operator
 from mo.back.seedot.writer import SeeDotWriter, Value, shape_of
-from mo.back.targets import emitter
 from mo.graph.graph import Port
 from mo.ops.channels_last import ChannelsLast
 
