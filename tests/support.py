@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,9 @@ FIXTURES = Path(__file__).parent / "fixtures"
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0", "LP_TRANSFORMS_MODE": "NO"}
 # The models are tiny, and the tests run side by side.
 _EXACT["INFERENCE_NUM_THREADS"] = 1
+# OpenVINO's own kernels have a limit of their own, and crash or miscompute where the two disagree.
+if isa := os.environ.get("ONEDNN_MAX_CPU_ISA"):
+    os.environ["OV_CPU_MAX_ISA"] = isa
 _core = ov.Core()
 
 

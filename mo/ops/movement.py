@@ -160,7 +160,9 @@ class Tile(Op):
         counts = list(map(as_size, repeats.entries()))
         fits = len(counts) == x.rank and all(count >= 0 for count in counts if isinstance(count, int))
         self.require(fits, f"the counts {format_shape(counts)} do not fit {x}")
-        return x.with_shape(size * count for size, count in zip(x.shape, counts, strict=True))
+        sizes = [size * count for size, count in zip(x.shape, counts, strict=True)]
+        self.require(all(size < 2**56 for size in sizes if isinstance(size, int)), "its result is impossibly large")
+        return x.with_shape(sizes)
 
     def evaluate(self, x: Array, repeats: Array) -> Array:
         return np.tile(x, repeats.tolist())

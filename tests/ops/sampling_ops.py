@@ -37,6 +37,49 @@ def _(d, kind):
     return d.apply_all(kind(centred=d.coin()), boxes, scores, d.operand(d.int(0, 3)), 0.3, d.pick(0.1, -9.0))
 
 
+@generates(ops.RegionYolo)
+def _(d, kind):
+    op = kind(
+        classes=d.int(1, 3), **d.pick({"num": 2, "axis": d.int(1, 2)}, {"do_softmax": False, "mask": (0, 2), "num": 6})
+    )
+    return d.apply(op, d.data([d.int(1, 2), 2 * (5 + op.classes), *d.ints(1, 4, 2)], fixed=[1, 2, 3]))
+
+
+@generates(ops.ROIPooling, ops.PSROIPooling)
+def _(d, kind):
+    op = kind(
+        spatial_scale=0.5, **{"size": d.ints(1, 3, 2)} if kind is ops.ROIPooling else {"output_dim": 2, "group_size": 2}
+    )
+    corners = np.sort(d.values([d.int(1, 4), 2, 2], F32, -2, 16), 1).reshape(-1, 4)
+    boxes = np.column_stack([d.values([len(corners)], I32, 0, 1), corners]).astype(F32)
+    return d.apply(op, d.data([2, 8, *d.ints(4, 8, 2)], fixed=[0, 1]), d.given(boxes, [0, 1]))
+
+
+def _until_end(d, rows):
+    """Zeros for what follows the end marker, which OpenVINO leaves undefined."""
+    rows = d.reshape(rows, [-1, rows.shape[-1]])
+    is_marker = d.convert(d.elementwise(ops.Equal(), d.gather(rows, [0], 1), -1), F32)
+    return d.select(d.elementwise(ops.Equal(), d.apply(ops.CumSum(axis=0), is_marker), 0), rows, 0)
+
+
+@generates(ops.DetectionOutput)
+def _(d, kind):
+    code = d.pick("CORNER", "CENTER_SIZE")
+    op = kind(num_classes=3, nms_threshold=0.3, confidence_threshold=0.5, keep_top_k=d.pick(4, 20), code_type=code)
+    low = d.values([1, 6, 2], F32, 0, 0.6)
+    corners = np.concatenate([low, low + d.values(low.shape, F32, 0.2, 0.4)], 2).reshape(1, 1, -1)
+    offsets, scores = d.given(d.values([1, 24], F32, -0.1, 0.1), [0, 1]), d.given(d.values([1, 18], F32, 0, 1), [0, 1])
+    return _until_end(d, d.apply(op, offsets, scores, np.concatenate([corners, corners * 0 + 0.5], 1)))
+
+
+@generates(ops.Proposal)
+def _(d, kind):
+    sizes = {"base_size": 8, "feat_stride": 8, "ratios": (0.5, 2.0), "scales": (2.0,), "min_size": 2}
+    op = kind(pre_nms_topn=d.pick(8, 30), post_nms_topn=d.pick(5, 20), nms_threshold=0.5, **sizes)
+    scores, offsets = (d.given(d.values([1, n, 3, 4], F32, low, 0.4), range(4)) for n, low in ((4, 0), (8, -0.4)))
+    return _until_end(d, d.apply_all(op, scores, offsets, np.float32([24, 32, 1]))[0])
+
+
 @generates(ops.DFT)
 def _(d, kind):
     shape, inverse, real = d.shape(1, 3), d.coin(), d.coin()

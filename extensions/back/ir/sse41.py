@@ -67,6 +67,24 @@ class FenceMeanForSse41(_ForSse41):
         return centred / (b.sqrt(b.reduce(ops.ReduceMean, b.power(centred, 2), [1, 2, 3], keep_dims=True)) + 0.1)
 
 
+class TransposeTinyProductForSse41(_ForSse41):
+    """On SSE4.1, OpenVINO's kernel for matrices of at most 2 x 2 is wrong. It leaves transposed ones to another."""
+
+    stage = "finish"
+    pattern = p.op(ops.MatMul, p.any("x"), p.any("y"))
+
+    def simpler(self, b: Builder, m: Match) -> Port | Skip:
+        sizes = (*m.x.shape[-2:], *m.y.shape[-2:])
+        is_large = any(isinstance(size, int) and size > 2 for size in sizes)
+        if is_large or m.root.op != ops.MatMul() or m.y.rank < 2 or (m.y.constant and m.y.rank == 2):
+            return RUNS_RIGHT
+        return b.matmul(m.x, fenced(b, b.move_axis(m.y, -1, -2)), transpose_b=True)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.matmul(b.parameter("x", (2, 2)), b.parameter("y", (2, 2)))
+
+
 class CountTruthsForSse41(_ForSse41):
     """OpenVINO has no ReduceAll and no ReduceAny for SSE4.1."""
 

@@ -5,7 +5,8 @@ from mo.front.formats import TEXT_START, Format, starts_with
 # An IR means what OpenVINO computes for it, so the corrections that wrap a layer are not added to it again.
 _CORRECTIONS = (
     "InfiniteExtremes InfiniteDivisor InfiniteDoubles RoundToHalf SoftPlusTail ExactIntegerDivision ZeroEmptyBoxes "
-    "ResizeAxisThatKeepsItsSize CropResizedByScale SuppressAllByScore StopBackwardRange StopBackwardSlice PadRealSignal"
+    "ResizeAxisThatKeepsItsSize CropResizedByScale SuppressAllByScore StopBackwardRange StopBackwardSlice "
+    "PadRealSignal ExactZeroLevel"
 )
 
 FORMAT = Format(

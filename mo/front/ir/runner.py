@@ -1,10 +1,14 @@
 """Runs IR on OpenVINO."""
 
+import os
 import sys
 from typing import Any, Dict, List
 
 # Importing OpenVINO would otherwise report the import to its makers.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+# OpenVINO's own kernels have a limit of their own, and crash or miscompute where the two disagree.
+if "ONEDNN_MAX_CPU_ISA" in os.environ:
+    os.environ.setdefault("OV_CPU_MAX_ISA", os.environ["ONEDNN_MAX_CPU_ISA"])
 
 import openvino as ov  # noqa: E402
 

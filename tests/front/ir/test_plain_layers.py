@@ -39,6 +39,7 @@ def logic(n):
     yield from (op(name, flags, [1], keep_dims=True) for name in ("ReduceLogicalAnd-1", "ReduceLogicalOr-1"))
     odd = n.given([np.nan, np.inf, -np.inf, 0.5, -2])
     yield op("IsNaN-10", odd)
+    yield op("IsFinite-10", odd)
     for negative, positive in (True, True), (True, False), (False, False):
         yield op("IsInf-10", odd, detect_negative=negative, detect_positive=positive)
 
