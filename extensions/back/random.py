@@ -2,14 +2,39 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from mo.plugin import Layer, Node, OnnxWriter, Port, Value, emitter, ops
+from mo.plugin import BackReplacementPattern, Builder, Layer, Match, Node, OnnxWriter, Port, Value, emitter, ops, p
+
+# Far below the step between two draws.
+_UNNOTICEABLE = 1e-30
+
+
+class NormalFromUniform(BackReplacementPattern):
+    """RandomNormal -> sqrt(-2 log(1 - u)) * cos(2 pi v) of uniform u and v, since IR has no normal noise."""
+
+    target = "ir"
+    pattern = p.op(ops.RandomNormal, p.any("shape"))
+
+    def rewrite(self, b: Builder, m: Match) -> Port:
+        op = m.root.op
+        assert isinstance(op, ops.RandomNormal)
+        # One draw for both, since two with the same seeds would be equal.
+        pair = b.apply(ops.RandomUniform(dtype=np.dtype(np.float32), seeds=op.seeds), b.vector([2, m.shape]))
+        radius = b.sqrt(b.apply(ops.Log(), 1 - b.gather(pair, 0)) * -2)
+        return b.convert(radius * b.apply(ops.Cos(), b.gather(pair, 1) * (2 * math.pi)), op.dtype)
 
 
 @emitter("ir", ops.RandomUniform)
 def uniform_layer(op: ops.RandomUniform, node: Node) -> Layer:
-    limits = np.array(0, op.dtype), np.array(1, op.dtype)
+    low = 0.0
+    if not any(op.seeds):
+        # OpenVINO merges layers that are alike, and draws that should be independent would be one.
+        draws = [other for other in node.graph.ordered() if isinstance(other.op, ops.RandomUniform)]
+        low = draws.index(node) * _UNNOTICEABLE
+    limits = np.array(low, op.dtype), np.array(1, op.dtype)
     global_seed, op_seed = (seed % 2**64 for seed in op.seeds)
     return Layer(
         "RandomUniform", 8, [node.inputs[0], *limits], output_type=op.dtype, global_seed=global_seed, op_seed=op_seed
@@ -18,5 +43,7 @@ def uniform_layer(op: ops.RandomUniform, node: Node) -> Layer:
 
 @emitter("onnx", ops.RandomUniform, ops.RandomNormal)
 def random_like(w: OnnxWriter, op: ops.Random, shape: Port) -> Value:
-    seed = float(hash(op.seeds) % 2**24) if any(op.seeds) else None
+    first, second = op.seeds
+    # A float holds 24 bits. The seeds (1, n), which an ONNX source gets, give n again.
+    seed = float(((first - 1) * 65599 + second) % 2**24) if any(op.seeds) else None
     return w.op(f"{op.kind}Like", w.op("Expand", np.array(0, op.dtype), w.typed(shape)), seed=seed)
