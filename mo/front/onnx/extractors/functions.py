@@ -16,7 +16,7 @@ from mo.graph.files import MappedFile
 from mo.graph.graph import Port
 
 _STANDARD = (
-    "Attention Bernoulli BlackmanWindow CausalConvWithState CenterCropPad GeGLU GroupedMatMul HammingWindow HannWindow "
+    "Attention BlackmanWindow CausalConvWithState CenterCropPad GeGLU GroupedMatMul HammingWindow HannWindow "
     "LinearAttention LogCumSumExp NegativeLogLikelihoodLoss Pack RotaryEmbedding SoftmaxCrossEntropyLoss SwiGLU "
     "Unpack ai.onnx.preview.FlexAttention"
 )
