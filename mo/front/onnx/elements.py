@@ -56,6 +56,14 @@ def type_name(number: int) -> str:
     return LOW_BIT[number].name if number in LOW_BIT else _OTHER_NAMES.get(number, f"number {number}")
 
 
+def number_of(name: str) -> int:
+    """Before op set 6, Cast spells its type out."""
+    numbers = {"float": 1, "double": 11} | {known: number for number, known in _NUMPY_NAMES.items()}
+    if name.lower() not in numbers:
+        raise UnsupportedError(f"the element type {name!r:.40} is not supported here")
+    return numbers[name.lower()]
+
+
 def element_type(number: int) -> DType:
     if number not in DTYPES:
         raise UnsupportedError(f"the element type {type_name(number)} is not supported here")

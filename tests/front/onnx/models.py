@@ -30,3 +30,29 @@ def check(model, *feeds, tolerance=1e-5):
         for result in converted:
             assert_close(run(result, feed), want, tolerance)
     return converted[0]
+
+
+def one_node(op, *inputs, fixed=(), outputs=1, ranks=(), types=(), opset=17, **attributes):
+    """A model and its feed. The inputs at the positions `fixed` are weights; the others have an open first axis.
+
+    The outputs have the rank and the type of the first input, unless `ranks` and `types` list theirs.
+    """
+    helper, (domain, _, kind) = onnx.helper, op.rpartition(".")
+    names = ["" if x is None else f"x{at}" for at, x in enumerate(inputs)]
+    given = {at: x for at, x in enumerate(inputs) if x is not None}
+    fed = {at: x for at, x in given.items() if at not in fixed}
+
+    def info(name, dtype, shape):
+        return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
+
+    ranks, types = ranks or [inputs[0].ndim] * outputs, types or [inputs[0].dtype] * outputs
+    results = [info(f"y{at}", types[at], [None] * ranks[at]) for at in range(outputs)]
+    graph = helper.make_graph(
+        [helper.make_node(kind, names, [item.name for item in results], domain=domain, **attributes)],
+        "model",
+        [info(names[at], x.dtype, [None, *x.shape[1:]] if x.ndim > 1 else x.shape) for at, x in fed.items()],
+        results,
+        [onnx.numpy_helper.from_array(np.asarray(x), names[at]) for at, x in given.items() if at in fixed],
+    )
+    imports = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=imports, ir_version=10), list(fed.values())

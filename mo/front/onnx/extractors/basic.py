@@ -12,7 +12,7 @@ from mo.front.common.formulas import zeros_like
 from mo.front.common.ranges import range_in_float64
 from mo.front.extractors import Handle, Value, extractor
 from mo.front.importer import Importer
-from mo.front.onnx.elements import BFLOAT16, LowBitTensor, element_type, widened
+from mo.front.onnx.elements import BFLOAT16, LowBitTensor, element_type, number_of, widened
 from mo.front.onnx.graphs import OPAQUE_INPUT
 from mo.front.onnx.tensors import LowBitConstant, OpaqueConstant
 from mo.front.source import SourceNode
@@ -61,7 +61,9 @@ def _converted(b: Importer, x: Port, dtype: DType) -> Port:
 
 
 @extractor("onnx", "Cast", ignore=_FLOAT8_OPTIONS)
-def cast(b: Importer, node: SourceNode, x: Port | LowBitTensor, *, to: int) -> Port:
+def cast(b: Importer, node: SourceNode, x: Port | LowBitTensor, *, to: int | str) -> Port:
+    if isinstance(to, str):
+        to = number_of(to)
     if to == BFLOAT16:
         b.context.warn("Values that the source casts to bfloat16 are kept in float32, without that rounding")
     return _converted(b, widened(x), element_type(to))

@@ -1,26 +1,18 @@
-"""The ops of the domain com.microsoft that ONNX Runtime's quantizer and simplest fusions write."""
+"""The ops of the domain com.microsoft that ONNX Runtime's static quantizer writes."""
 
 from __future__ import annotations
-
-from typing import Literal
-
-import numpy as np
 
 from mo import ops
 from mo.builder import Builder
 from mo.builder.windows import rounded_up, window_attributes
-from mo.errors import ModelError, UnsupportedError
+from mo.errors import ModelError
 from mo.front.common import formulas
-from mo.front.common.low_bit import PackedTensor
 from mo.front.extractors import extractor
-from mo.front.onnx.elements import LOW_BIT
-from mo.front.onnx.extractors import activations, normalization, windows
-from mo.front.onnx.extractors.quantization import by_blocks, dequantized, quantized
+from mo.front.onnx.extractors import activations, windows
+from mo.front.onnx.extractors.quantization import dequantized, quantized
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import F32, Ints
-
-_UNSIGNED = {2: LOW_BIT[25], 4: LOW_BIT[21]}
 
 
 def _requantized(b: Builder, x: Port, scale: Port, zero: Port | None, like: Port) -> Port:
@@ -181,65 +173,3 @@ def quantized_gemm(
     if bias is not None:
         result = result + b.convert(bias, F32) * (left_scale * right_scale)
     return result * alpha if scale is None else _requantized(b, result * alpha, scale, zero, left)
-
-
-def _unpacked(b: Builder, packed: Port, rows: int, bits: int) -> Port:
-    """Bytes as [rows, values]."""
-    if packed.constant is None or packed.dtype != np.uint8:
-        raise UnsupportedError(f"packed values must be constant bytes, but are {packed.type}")
-    flat = b.reshape(packed, [-1]).constant
-    assert flat is not None
-    values = flat if bits == 8 else PackedTensor(flat, _UNSIGNED[bits], [flat.size * 8 // bits])
-    return b.reshape(b.constant(values), [rows, -1])
-
-
-@extractor("onnx", "com.microsoft.MatMulNBits", ignore=["accuracy_level"])
-def matmul_n_bits(
-    b: Builder,
-    node: SourceNode,
-    x: Port,
-    weights: Port,
-    scales: Port,
-    zeros: Port | None = None,
-    groups: Port | None = None,
-    bias: Port | None = None,
-    *,
-    K: int,  # noqa: N803
-    N: int,  # noqa: N803
-    bits: Literal[2, 4, 8] = 4,
-    block_size: int,
-) -> Port:
-    if groups is not None:
-        raise UnsupportedError("MatMulNBits with g_idx is not supported")
-    scales, zero = b.reshape(scales, [N, -1]), b.constant(1 << bits - 1, np.uint8)
-    if zeros is not None:
-        zero = b.slice(_unpacked(b, zeros, N, bits), [1], [0], b.shape_of(scales, [1]))
-    codes = b.slice(_unpacked(b, weights, N, bits), [1], [0], [K])
-    matrix = by_blocks(b, lambda *ports: b.apply(ops.Dequantize(), *ports), codes, scales, zero, 1, block_size)
-    return b.add_bias(b.matmul(x, matrix, transpose_b=True), bias, -1)
-
-
-@extractor("onnx", "com.microsoft.BiasGelu", "com.microsoft.FastGelu")
-def bias_gelu(b: Builder, node: SourceNode, x: Port, bias: Port | None = None) -> Port:
-    return b.apply(ops.Gelu(approximate=node.op.endswith("FastGelu")), b.add_bias(x, bias, -1))
-
-
-@extractor("onnx", "com.microsoft.QuickGelu")
-def quick_gelu(b: Builder, node: SourceNode, x: Port, *, alpha: float = 1.702) -> Port:
-    return b.apply(ops.Swish(beta=alpha), x)
-
-
-@extractor("onnx", "com.microsoft.SkipLayerNormalization")
-def skip_layer_normalization(
-    b: Builder,
-    node: SourceNode,
-    x: Port,
-    skip: Port,
-    scale: Port,
-    shift: Port | None = None,
-    bias: Port | None = None,
-    *,
-    epsilon: float = 1e-12,
-) -> list[Port | None]:
-    total = b.add_bias(x + skip, bias, -1)
-    return [normalization.layer_normalization(b, node, total, scale, shift, epsilon=epsilon)[0], None, None, total]

@@ -24,10 +24,12 @@ def transpose(b: Builder, node: SourceNode, x: Port, *, perm: Ints = ()) -> Port
 
 
 @extractor("onnx", "Concat")
-def concat(b: Builder, node: SourceNode, *parts: Port, axis: int) -> Port:
+def concat(b: Builder, node: SourceNode, *parts: Port, axis: int | None = None) -> Port:
+    if axis is None and node.version >= 4:
+        raise ModelError("Concat lacks the attribute 'axis'")
     # Exporters join an empty tensor of any shape, such as a cache that has no entries yet.
     filled = [port for port in parts if port.constant is None or port.constant.shape != (0,)]
-    return b.concat(filled or parts, axis)
+    return b.concat(filled or parts, 1 if axis is None else axis)
 
 
 @extractor("onnx", "Split")
@@ -42,7 +44,8 @@ def split(
     num_outputs: int | None = None,
 ) -> Sequence[Port]:
     if split or (sizes and sizes.type.dims != (0,)):
-        return b.split(x, axis, sizes or split)
+        # The first op set has the sizes as floats.
+        return b.split(x, axis, b.convert(sizes, I64) if sizes and sizes.type.is_float else sizes or split)
     count = len(node.outputs)
     if num_outputs not in (None, count):
         raise ModelError(f"num_outputs is {num_outputs}, but the node has {count} output(s)")
@@ -81,7 +84,11 @@ def slice_(
 
 
 @extractor("onnx", "Tile")
-def tile(b: Builder, node: SourceNode, x: Port, repeats: Port) -> Port:
+def tile(b: Builder, node: SourceNode, x: Port, repeats: Port, axis: Port | None = None) -> Port:
+    if axis is not None:
+        # Before op set 6 it repeats along one axis.
+        counts = b.vector([b.scalar(repeats)])
+        repeats = per_axis(b, counts, (b.known_int(axis, "the axis"),), b.vector([1] * x.rank))
     return b.tile(x, repeats) if x.type.dims != () else x
 
 

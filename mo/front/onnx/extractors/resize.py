@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+import numpy as np
+
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError
@@ -13,9 +15,29 @@ from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import F32, Floats, Ints, normalize_axis
 
+# A blend of equal bytes may come out this far below them.
+_ROUNDING_ERROR = 2**-13
+
 
 def _given(port: Port | None) -> Port | None:
     return None if port is None or port.type.dims == (0,) else port
+
+
+def _resized(
+    b: Builder, x: Port, target: Port, axes: Ints, method: Method, policy: str = "stretch", crop: Port | None = None
+) -> Port:
+    """Bytes are blended as floats. ONNX Runtime then cuts the fraction off, but rounds if it antialiases."""
+    # Its antialiasing turns negative bytes into zeros, against the standard, so that stays refused.
+    is_bytes = x.dtype == np.uint8 or (x.dtype == np.int8 and not method.antialias)
+    if method.mode == "nearest" or not is_bytes:
+        return resized(b, x, target, axes, method, policy, crop)
+    real = resized(b, b.convert(x, F32), target, axes, method, policy, crop)
+    if method.antialias or method.mode == "cubic":
+        whole = b.apply(ops.Floor(), real + 0.5)
+    else:
+        whole = b.apply(ops.Sign(), real) * b.apply(ops.Floor(), b.apply(ops.Abs(), real) + _ROUNDING_ERROR)
+    limits = np.iinfo(x.dtype)
+    return b.convert(b.clamp(whole, limits.min, limits.max), x.dtype)
 
 
 @extractor("onnx", "Upsample")
@@ -27,9 +49,13 @@ def upsample(
     *,
     mode: Literal["nearest", "linear", "bilinear"] = "nearest",
     scales: Floats = (),
+    height_scale: float = 1.0,
+    width_scale: float = 1.0,
 ) -> Port:
+    if node.version < 7 and not scales:
+        scales = 1, 1, height_scale, width_scale
     method = Method("linear" if mode == "bilinear" else mode, "asymmetric", "floor")
-    return resized(b, x, given or b.constant(scales, F32), tuple(range(x.rank)), method)
+    return _resized(b, x, given or b.constant(scales, F32), tuple(range(x.rank)), method)
 
 
 @extractor("onnx", "Resize")
@@ -56,7 +82,7 @@ def resize(
     if target is None:
         raise ModelError("Resize has neither scales nor sizes")
     if node.version < 11:
-        return resized(b, x, target, chosen, Method(mode, "asymmetric", None))
+        return _resized(b, x, target, chosen, Method(mode, "asymmetric", None))
     method = Method(
         mode,
         coordinate_transformation_mode,
@@ -68,4 +94,4 @@ def resize(
     )
     policy = keep_aspect_ratio_policy if target.type.is_integer else "stretch"
     crop = _given(roi) if method.coordinates == "tf_crop_and_resize" else None
-    return resized(b, x, target, chosen, method, policy, crop)
+    return _resized(b, x, target, chosen, method, policy, crop)

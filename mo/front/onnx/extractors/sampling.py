@@ -13,6 +13,7 @@ from mo.errors import ModelError, UnsupportedError
 from mo.front.common.window_cells import deformed_convolution
 from mo.front.extractors import extractor
 from mo.front.onnx.extractors.windows import check_kernel, window_options
+from mo.front.onnx.region_maxima import largest_corners
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import F32, I64, Ints
@@ -55,12 +56,10 @@ def roi_align(
     sampling_ratio: int = 0,
     spatial_scale: float = 1.0,
 ) -> Port:
-    if mode == "max":
-        raise UnsupportedError("RoiAlign in max mode is not supported: ONNX weighs each corner, and IR each sample")
     aligned = node.version >= 16 and coordinate_transformation_mode == "half_pixel"
     size = output_height, output_width
     op = ops.RoiAlign(size=size, scale=spatial_scale, sampling_ratio=sampling_ratio, aligned=aligned)
-    return b.apply(op, x, boxes, samples)
+    return b.apply(op, x, boxes, samples) if mode == "avg" else largest_corners(b, op, x, boxes, samples)
 
 
 @extractor("onnx", "MaxRoiPool")

@@ -11,16 +11,14 @@ from mo import ops
 from mo.builder import Builder
 from mo.builder.windows import WindowOptions, rounded_up, window_attributes
 from mo.errors import ModelError
+from mo.front.common import columns
 from mo.front.common.window_cells import (
     fixed_sizes,
-    flat_positions,
     max_positions,
-    window_coordinates,
     with_explicit_pads,
 )
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
-from mo.graph.dims import may_equal
 from mo.graph.graph import Port
 from mo.graph.types import Ints
 
@@ -214,16 +212,5 @@ def columns_to_image(
     pads: Ints = (),
     strides: Ints = (),
 ) -> Port:
-    kernel = b.known_ints(block, "block_shape")
-    window = window_options(len(kernel), "NOTSET", pads, strides, dilations)
-    spans = (np.array(kernel) - 1) * window["dilations"] + 1
-    counts = (image + (np.add(window["pads_begin"], window["pads_end"]) - spans)) // window["strides"] + 1
-    coordinates = window_coordinates(b, counts, kernel, window)
-    flat, inside = flat_positions(b, coordinates, [b.gather(image, axis) for axis in range(len(kernel))])
-    if x.rank != 3 or not may_equal(x.shape[2], flat.shape[1]):
-        raise ModelError(f"{x.type} does not hold the {flat.shape[1]} blocks of the image")
-    cells = b.select(inside, b.reshape(x, [0, -1, b.shape_of(flat)], special_zero=True), 0)
-    cells, planes = b.reshape(cells, [0, 0, -1], special_zero=True), b.shape_of(cells, [0, 1])
-    zeros = b.fill([planes, b.reduce(ops.ReduceProd, image)], 0, x.dtype)
-    positions = b.broadcast(b.reshape(flat, [-1]), b.shape_of(cells))
-    return b.reshape(b.apply(ops.ScatterElements(axis=2, reduction="sum"), zeros, positions, cells), [planes, image])
+    window = window_options(len(block.type.entries()), "NOTSET", pads, strides, dilations)
+    return columns.columns_to_image(b, x, image, block, window)

@@ -1,0 +1,57 @@
+"""What the attention ops of ONNX Runtime share. Heads are [batch, heads, time, depth]."""
+
+from __future__ import annotations
+
+from mo import ops
+from mo.builder import Builder
+from mo.errors import ModelError
+from mo.graph.graph import Port
+from mo.graph.types import F32
+
+
+def split_heads(b: Builder, x: Port, count: int) -> Port:
+    """From [batch, time, heads * depth]."""
+    if x.rank != 3 or count < 1 or (isinstance(x.shape[2], int) and x.shape[2] % count):
+        raise ModelError(f"{x.type} does not split into {count} heads")
+    depth = x.shape[2] // count if isinstance(x.shape[2], int) else -1
+    return b.transpose(b.reshape(x, [0, 0, count, depth], special_zero=True), (0, 2, 1, 3))
+
+
+def join_heads(b: Builder, x: Port) -> Port:
+    width = x.shape[1] * x.shape[3]
+    return b.reshape(b.transpose(x, (0, 2, 1, 3)), [0, 0, width if isinstance(width, int) else -1], special_zero=True)
+
+
+def scaled_scores(b: Builder, queries: Port, keys: Port, scale: float) -> Port:
+    """In float32, as ONNX Runtime computes them. A scale of 0 stands for one over the root of the depth."""
+    scores = b.matmul(b.convert(queries, F32), b.convert(keys, F32), transpose_b=True)
+    if scale:
+        return scores * scale
+    if isinstance(depth := queries.shape[3], int) and depth:
+        return scores * float(depth**-0.5)
+    return scores / b.sqrt(b.convert(b.size_of(queries, 3), F32))
+
+
+def weighted_values(b: Builder, weights: Port, values: Port) -> Port:
+    """[batch, time, heads * depth]"""
+    return b.convert(join_heads(b, b.matmul(weights, b.convert(values, F32))), values.dtype)
+
+
+def rotated(b: Builder, x: Port, positions: Port, cosines: Port, sines: Port, *, interleaved: bool) -> Port:
+    """Turns pairs of features by the tables' angles for `positions` [batch or 1, time]. Further features stay."""
+    if cosines.rank != 2 or not cosines.type.may_equal(sines.type) or positions.rank != 2:
+        raise ModelError(f"the tables {cosines.type} and {sines.type} do not fit the positions {positions.type}")
+    pairs = cosines.type.fixed(1)
+    if isinstance(depth := x.shape[3], int) and depth < 2 * pairs:
+        raise ModelError(f"the tables {cosines.type} are too wide for the heads {x.type}")
+    cos, sin = (b.unsqueeze(b.gather(table, positions), [1]) for table in (cosines, sines))
+    if interleaved:
+        real, imaginary = (b.slice(x, [3], [start], [2 * pairs], [2]) for start in (0, 1))
+    else:
+        real, imaginary = (b.slice(x, [3], [start], [start + pairs]) for start in (0, pairs))
+    parts = [real * cos - imaginary * sin, imaginary * cos + real * sin]
+    if interleaved:
+        parts = [b.reshape(b.stack(parts, 4), [0, 0, 0, 2 * pairs], special_zero=True)]
+    if depth != 2 * pairs:
+        parts.append(b.slice(x, [3], [2 * pairs], [ops.END]))
+    return b.concat(parts, 3)
