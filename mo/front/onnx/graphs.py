@@ -30,11 +30,13 @@ _LITERALS = {"value_float": F32, "value_floats": F32, "value_int": I64, "value_i
 class Attributes(dict[str, Any]):
     """A node's decoded attributes, with what it takes to put a function's body in the node's place."""
 
-    __slots__ = ("encoded", "reader")
+    __slots__ = ("encoded", "graph", "reader")
 
     # As bytes, since one message would keep the whole parsed file in memory.
     encoded: list[bytes]
     reader: GraphReader
+    # Only an If has this: the graph that it stands in, whose later nodes may rule out a branch.
+    graph: SourceGraph
 
 
 def opset_versions(imports: Iterable[Any]) -> dict[str, int]:
@@ -107,7 +109,9 @@ class GraphReader:
 
     def _with_nodes(self, graph: SourceGraph, messages: Iterable[Any], outputs: Iterable[str]) -> SourceGraph:
         for message in messages:
-            graph.add(self._node(message))
+            node = graph.add(self._node(message))
+            if node.op == "If" and isinstance(node.attributes, Attributes):
+                node.attributes.graph = graph
         for name in outputs:
             graph.add_output(name)
         return graph

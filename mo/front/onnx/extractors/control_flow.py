@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mo import ops
-from mo.errors import ModelError, MoError, UnsupportedError
+from mo.errors import ModelError, MoError, UnknownRankError, UnsupportedError
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Failed, Importer
 from mo.front.onnx.lists import GrowingSequence, LoopSequence, TensorSequence
+from mo.front.onnx.trials import first_misfit, misfit_behind, on_trial
 from mo.front.source import SourceGraph, SourceNode
 from mo.graph.graph import Operand, Port
-from mo.graph.types import I64, Ints
+from mo.graph.types import I64, Ints, TensorType
 
 _Step = tuple[Operand, Sequence[Port], Sequence[Port]]
 
@@ -25,20 +26,58 @@ _Step = tuple[Operand, Sequence[Port], Sequence[Port]]
 def if_(
     b: Importer, node: SourceNode, condition: Port, *, then_branch: SourceGraph, else_branch: SourceGraph
 ) -> Sequence[Value]:
-    def both() -> Sequence[Port]:
-        branches = (functools.partial(_tensors, b, branch, ()) for branch in (then_branch, else_branch))
-        return b.if_(condition, *branches)
+    branches = {"then_branch": then_branch, "else_branch": else_branch}
+    misfits: dict[str, MoError] = {}
 
-    if condition.type.known is None:
-        return both()
-    if b.flexible(condition).known is None:
-        # Only the present input shapes settle it. The other branch is kept if it fits them too.
-        with contextlib.suppress(MoError):
-            results = both()
-            if all(port.type.dims is not None for port in results):
-                return results
-        b.warn("the input shapes settle this If; convert again instead of reshaping the written model")
-    return b.inline(then_branch if b.known_int(condition, "the condition") else else_branch, ())
+    def build(name: str) -> Sequence[Port]:
+        values = b.inline(branches[name], ())
+        if error := first_misfit(values):
+            misfits[name] = error
+        return [b.port(value) for value in values]
+
+    def both() -> Sequence[Port]:
+        return b.if_(condition, *(functools.partial(build, name) for name in branches))
+
+    if condition.type.known is not None:
+        if b.flexible(condition).known is None:
+            # Only the present input shapes settle it. The other branch is kept if it fits them too.
+            with contextlib.suppress(MoError):
+                results = both()
+                if _have_ranks(results):
+                    return results
+            b.scope = node.name
+            b.warn("the input shapes settle this If; convert again instead of reshaping the written model")
+        return b.inline(then_branch if b.known_int(condition, "the condition") else else_branch, ())
+    try:
+        results = both()
+    except MoError:
+        if not misfits:
+            raise
+    else:
+        if not _have_ranks(results):
+            misfits = {name: error for name, body in branches.items() if (error := misfit_behind(b, node, body))}
+        if len(misfits) != 1:
+            return results
+    ((dead, error),) = misfits.items()
+    b.scope, live = node.name, dead == "else_branch"
+    kept = _tensors(b, then_branch if live else else_branch, ())
+    b.warn(
+        f"its {dead} is left out, since the model cannot run that way ({error}). "
+        "For inputs that choose it, float results are NaN"
+    )
+    return [_only_where(b, condition, live, port) for port in kept]
+
+
+def _have_ranks(ports: Sequence[Port]) -> bool:
+    return all(port.type.dims is not None for port in ports)
+
+
+def _only_where(b: Importer, condition: Port, wanted: bool, x: Port) -> Port:
+    """The source fails where the condition is not as wanted, so the written model must not look right there."""
+    if not x.type.is_float:
+        return x
+    factors = [b.constant(value, x.dtype) for value in ((1, np.nan) if wanted else (np.nan, 1))]
+    return x * b.select(b.scalar(condition), *factors)
 
 
 def _tensors(b: Importer, body: SourceGraph, inputs: Sequence[Port]) -> list[Port]:
@@ -77,6 +116,44 @@ class _Loop:
         tensors = [b.port(new) for old, new in zip(self.initial, results, strict=False) if isinstance(old, Port)]
         return (b.port(again), tensors, [b.port(value) for value in results[count:]]), results[:count]
 
+    def build(self) -> Sequence[Port]:
+        """The final tensors, then the stacked ones."""
+
+        def loop() -> Sequence[Port]:
+            return self.b.loop(self.count, self.condition, self.tensors, lambda *inputs: self.iterate(*inputs)[0])
+
+        try:
+            results = loop()
+        except UnknownRankError:
+            if not self._raise_ranks():
+                raise
+            return loop()
+        return loop() if not _have_ranks(results) and self._raise_ranks() else results
+
+    def _raise_ranks(self) -> bool:
+        """Gives each start the rank that the body leaves, where the body cannot tell. False if there is none."""
+        b, starts = self.b, self.tensors
+        if not _have_ranks(starts):
+            return False
+        with on_trial(b):
+            state = [b.input(port.type.plain()) for port in starts]
+            (again, carried, scanned), _ = self.iterate(b.input(TensorType(I64, ())), state)
+            for port in (again, *carried, *scanned):
+                b.output(port)
+        ranks = {
+            at: last.rank
+            for at, (first, last) in enumerate(zip(state, carried, strict=True))
+            if last.type.dims is not None and last.rank != first.rank and _hides_rank(first, last.rank)
+        }
+        if not ranks:
+            return False
+        count, condition = self.count.type.known, b.constant(self.condition).type.known
+        if count is None or condition is None or not (count and condition):
+            b.warn("a carried value changes its rank; if the Loop never runs, it has the later rank all the same")
+        new = iter([_with_rank(b, port, ranks.get(at, port.rank)) for at, port in enumerate(starts)])
+        self.initial = [next(new) if isinstance(value, Port) else value for value in self.initial]
+        return True
+
     def join(self, position: int, axis: int, new_axis: bool) -> Port:
         """Carries the appended items end to end, since their sizes along `axis` may differ, and the last shape."""
         b = self.b
@@ -103,6 +180,23 @@ class _Loop:
         return b.move_axis(b.reshape(flat, [-1, b.gather(shape, np.arange(1, sample.rank))]), 0, axis)
 
 
+def _hides_rank(start: Port, rank: int) -> bool:
+    """Whether the body gives the same if `start` has that rank: it is not read, or only broadcast that far."""
+    return all(
+        isinstance(reader.op, ops.Elementwise) and start.rank < rank <= len(reader.output.type.dims or ())
+        for reader in start.readers
+    )
+
+
+def _with_rank(b: Importer, x: Port, rank: int) -> Port:
+    if x.rank <= rank:
+        return b.to_rank(x, rank)
+    if rank:
+        return b.reshape(x, [1] * (rank - 1) + [-1])
+    # The padding serves an empty dummy.
+    return b.gather(b.pad(b.reshape(x, [-1]), [0], [1]), 0)
+
+
 @extractor("onnx", "Loop")
 def loop(
     b: Importer,
@@ -119,7 +213,7 @@ def loop(
         count = b.constant(-1)
     captured = dict(zip(node.captures, b.lower(SourceGraph(), {}, node.captures), strict=True))
     source = _Loop(b, body, count, condition or True, initial, captured)
-    results = iter(b.loop(count, source.condition, source.tensors, lambda *inputs: source.iterate(*inputs)[0]))
+    results = iter(source.build())
     final = [
         next(results) if isinstance(value, Port) else LoopSequence(functools.partial(source.join, at), value.items)
         for at, value in enumerate(initial)
