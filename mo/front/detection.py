@@ -94,6 +94,11 @@ def _refuse(file: MappedFile, impostors: list[tuple[bytes, str]]) -> None:
 
 
 def _format_of_file(file: MappedFile, expected: str | None, formats: Mapping[str, Format]) -> str:
+    if file.data[:4] == b"\x89HDF" and (expected == "caffe" or ".caffemodel" in Path(file.name).suffixes):
+        raise UnsupportedError(
+            f"'{file.name}' holds Caffe weights in HDF5, which are not read. Have Caffe write a binary caffemodel: "
+            "caffe.Net(prototxt, caffe.TEST, weights=path).save('net.caffemodel')"
+        )
     suffix = file.path.suffix.lower() if file.path else None
     hints = [*filter(None, [expected]), *(name for name, format in formats.items() if suffix in format.suffixes)]
     scores: dict[str, float] = {}

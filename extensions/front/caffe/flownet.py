@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import Literal
 
-import numpy as np
+from mo.plugin import Builder, Floats, ModelError, Port, SourceNode, UnsupportedError, extractor
 
-from mo.plugin import Builder, Floats, ModelError, Port, SourceNode, UnsupportedError, extractor, ops
-
-_MAX_RADIUS = 256
+from ..correlation import correlated
 
 
 @extractor("caffe", "Correlation")
@@ -26,24 +24,8 @@ def correlation(
     correlation_type: Literal["MULTIPLY", "SUBTRACT"] = "MULTIPLY",
     do_abs: Literal[False] = False,
 ) -> Port:
-    """One channel for each displacement of the second image: the mean product, or distance, of the two patches."""
-    reach = max_displacement
-    if first.rank != 4 or not first.type.may_equal(second.type) or kernel_size % 2 == 0 or stride_2 < 1:
-        raise ModelError(f"an odd kernel cannot compare {first.type} with {second.type} in steps of {stride_2}")
-    if not 0 <= (radius := reach // stride_2) <= _MAX_RADIUS:
-        raise UnsupportedError(f"a displacement of {radius} steps is outside the limit of {_MAX_RADIUS}")
-    first, second = (b.pad(x, [0, 0, pad, pad], [0, 0, pad, pad]) for x in (first, second))
-    fixed = b.slice(first, [2, 3], [reach] * 2, [-reach or ops.END] * 2)
-    starts = reach + stride_2 * np.arange(-radius, radius + 1)
-    # [batch, channels, row, horizontal displacement, column]
-    moved = b.gather(second, b.range(0, b.size_of(fixed, 3)) + starts[:, None], 3)
-    fixed, planes = b.unsqueeze(fixed, [3]), []
-    for start in starts.tolist():
-        rows = b.slice(moved, [2], [start], [start - 2 * reach or ops.END])
-        terms = fixed * rows if correlation_type == "MULTIPLY" else b.apply(ops.Abs(), fixed - rows)
-        planes.append(b.reduce(ops.ReduceMean, terms, [1]))
-    y = b.transpose(b.concat(planes, 2), (0, 2, 1, 3))
-    return y if kernel_size == stride_1 == 1 else b.avg_pool(y, [kernel_size] * 2, strides=[stride_1] * 2)
+    window = {"kernel_size": kernel_size, "reach": max_displacement, "pad": pad, "stride": stride_1, "step": stride_2}
+    return correlated(b, first, second, multiplies=correlation_type == "MULTIPLY", **window)
 
 
 @extractor(

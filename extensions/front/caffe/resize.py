@@ -26,8 +26,13 @@ def interp(
     shrink_factor: int | None = None,
     pad_beg: int = 0,
     pad_end: int = 0,
+    use_blob_size: bool | None = None,
 ) -> Port:
     """DeepLab's bilinear resize. Its factors apply to the gaps between pixels, and its pads can only crop."""
+    if use_blob_size and like is None:
+        raise ModelError("use_blob_size needs a second bottom")
+    if use_blob_size is False:
+        like = None
     factors = [factor for factor in (shrink_factor, zoom_factor) if factor is not None]
     if max(pad_beg, pad_end) > 0 or min(factors, default=1) < 1 or not (like or factors or (height and width)):
         raise ModelError("it needs a size, factors of at least 1 or a second bottom, and pads of at most 0")

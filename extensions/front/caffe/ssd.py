@@ -47,7 +47,7 @@ def _prior_sizes(min_sizes: Floats, max_sizes: Floats, aspect_ratios: Floats, *,
     return sizes
 
 
-@extractor("caffe", "PriorBox")
+@extractor("caffe", "PriorBox", "PriorBoxClustered")
 def prior_box(
     b: Builder,
     node: SourceNode,

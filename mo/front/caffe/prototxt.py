@@ -19,7 +19,7 @@ _NAME = re.compile(r"[A-Za-z_]\w*")
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]{1,16}|(0[0-7]{1,22})|[1-9][0-9]{0,19}|0)")
 _FLOAT = re.compile(r"(-?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf(?:inity)?|nan))f?", re.IGNORECASE)
 _ESCAPE = re.compile(rb"\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|[abfnrtv\\'\"])")
-_BOOLEANS = {"true": True, "True": True, "false": False, "False": False}
+_BOOLEANS = {"true": True, "True": True, "t": True, "false": False, "False": False, "f": False}
 _CLOSERS = {"{": "}", "<": ">"}
 
 

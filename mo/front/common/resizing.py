@@ -11,7 +11,7 @@ from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.graph.graph import Port
-from mo.graph.types import F32, I64, Ints, invert_order
+from mo.graph.types import F32, I64, DType, Ints, invert_order
 
 Mode: TypeAlias = Literal["nearest", "linear", "cubic"]
 
@@ -74,6 +74,14 @@ def resized(
             along = along._replace(start=start, end=end)
         x = _resample(b, x, axis, along, method)
     return x
+
+
+def nearest_values(b: Builder, x: Port, dtype: DType) -> Port:
+    """Floats in another type. For an integer type they are rounded, a tie to even, and kept within its range."""
+    if dtype.kind == "f":
+        return b.convert(x, dtype)
+    limits = np.iinfo(dtype)
+    return b.convert(b.clamp(b.apply(ops.Round(), x), limits.min, limits.max), dtype)
 
 
 def never_shrinks(x: Port, target: Port, axes: Ints) -> bool:

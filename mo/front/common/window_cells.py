@@ -98,8 +98,13 @@ def deformed_convolution(
     window: WindowOptions,
     group: int,
     offset_group: int,
+    *,
+    fades: bool = True,
 ) -> Port:
-    """Samples the pixel under every cell of every window, and convolves those with a kernel of size 1."""
+    """Samples the pixel under every cell of every window, and convolves those with a kernel of size 1.
+
+    The image `fades` to zero around its edges. Else it starts abruptly, and its last pixels last for one more step.
+    """
     if (x.rank, weights.rank, offsets.rank) != (4, 4, 4):
         raise UnsupportedError(f"a deformable convolution takes images with two spatial axes, not {x.type}")
     kernel, counts = fixed_sizes(weights, "a deformable convolution"), b.shape_of(offsets, [2, 3])
@@ -108,7 +113,12 @@ def deformed_convolution(
     moved = b.transpose(b.reshape(offsets, [images, cells, 2, -1]), (0, 1, 3, 2))
     positions = b.convert(moved, F32) + b.convert(b.stack(regular, 2), F32)
     grid = b.gather((2 * positions + 1) / b.convert(sizes, F32) - 1, [1, 0], 3)
-    samples = b.apply(ops.GridSample(), b.reshape(b.convert(x, F32), [images, -1, sizes]), grid)
+    planes = b.reshape(b.convert(x, F32), [images, -1, sizes])
+    samples = b.apply(ops.GridSample(padding="zeros" if fades else "border"), planes, grid)
+    if not fades:
+        tests = b.elementwise(ops.GreaterEqual(), positions, 0), b.apply(ops.Less(), positions, b.convert(sizes, F32))
+        inside = b.reduce(ops.ReduceMin, b.convert(b.apply(ops.LogicalAnd(), *tests), F32), [3])
+        samples = samples * b.unsqueeze(inside, [1])
     samples = b.convert(samples, x.dtype)
     if mask is not None:
         samples = samples * b.reshape(mask, [images, 1, cells, -1])
@@ -145,7 +155,7 @@ def patches(b: Builder, x: Port, kernel: Ints, steps: Ints, gaps: Ints, padding:
     return b.reshape(b.transpose(x, (0, 1, 3, 2, 4, 5)), (0, 0, 0, -1), special_zero=True)
 
 
-def bin_means(b: Builder, size: Port, count: int) -> Port:
+def bin_means(b: Builder, size: Port, count: int | Port) -> Port:
     """[count, size]: each row averages the cells that its share of the axis touches."""
     starts, cells = b.unsqueeze(b.range(0, count) * size, [1]), b.range(0, size) * count
     inside = b.apply(

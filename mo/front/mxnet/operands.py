@@ -13,6 +13,8 @@ from mo.graph.graph import Port
 from mo.graph.types import F32, I32, DType, format_shape
 
 TypeName: TypeAlias = Literal["float16", "bfloat16", "float32", "float64", "uint8", "int8", "int32", "int64", "bool"]
+# MXNet never reads the attributes of an op that has no parameters, so scripts pass some unnoticed.
+Unread: TypeAlias = object
 
 
 def element_type(name: TypeName) -> DType:

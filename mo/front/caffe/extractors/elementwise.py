@@ -10,7 +10,7 @@ from mo import ops
 from mo.errors import ModelError
 from mo.front.caffe.parameters import learned, optional_bias
 from mo.front.caffe.prototxt import Message
-from mo.front.common.formulas import leaky_relu
+from mo.front.common.formulas import leaky_relu, selu
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
 from mo.front.source import SourceNode
@@ -18,7 +18,7 @@ from mo.graph.dims import Shape, may_equal
 from mo.graph.graph import Port
 from mo.graph.types import F32, Floats, normalize_axis
 
-_PLAIN = {"AbsVal": ops.Abs, "BNLL": ops.SoftPlus, "Sigmoid": ops.Sigmoid, "TanH": ops.Tanh}
+_PLAIN = {"AbsVal": ops.Abs, "BNLL": ops.SoftPlus, "Mish": ops.Mish, "Sigmoid": ops.Sigmoid, "TanH": ops.Tanh}
 
 
 @extractor("caffe", *_PLAIN)
@@ -53,6 +53,13 @@ def prelu(
 @extractor("caffe", "ELU")
 def elu(b: Importer, node: SourceNode, x: Port, *, alpha: float = 1) -> Port:
     return b.apply(ops.Elu(alpha=float(alpha)), x)
+
+
+@extractor("caffe", "SeLu", "SeLU", "SELU")
+def scaled_elu(
+    b: Importer, node: SourceNode, x: Port, *, alpha: float = 1.67326324, lambda_: float = 1.05070099
+) -> Port:
+    return selu(b, x, alpha, lambda_)
 
 
 @extractor("caffe", "Swish")

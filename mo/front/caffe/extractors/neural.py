@@ -65,10 +65,24 @@ def batch_norm(
     mean: Port | None = None,
     variance: Port | None = None,
     count: Port | None = None,
+    scale: Port | None = None,
+    shift: Port | None = None,
     *,
     use_global_stats: bool = True,
     eps: float = 1e-5,
+    scale_bias: bool | None = None,
+    scale_filler: Message | None = None,
+    bias_filler: Message | None = None,
 ) -> Port:
+    """In NVIDIA's fork, `scale_bias` or a filler adds a scale and a shift."""
+    if scale_bias or scale_filler or bias_filler or scale:
+        if scale_bias is False and not (scale_filler or bias_filler):
+            raise ModelError("the caffemodel has a scale, but the layer has scale_bias: false")
+        y = batch_norm(b, node, x, mean, variance, count, use_global_stats=use_global_stats, eps=eps)
+        channels = x.shape[1:2] or (1,)
+        y = y * b.unsqueeze(learned(b, scale, channels, scale_filler), range(1, x.rank - 1))
+        shifted: Port = y + b.unsqueeze(learned(b, shift, channels, bias_filler), range(1, x.rank - 1))
+        return shifted
     if not use_global_stats:
         return b.apply(ops.MVN(axes=(0, *range(2, x.rank)), epsilon=eps), x)
     if x.rank == 1:
@@ -79,6 +93,11 @@ def batch_norm(
     mean, variance = (learned(b, blob, x.shape[1:2]) * (1 / weight if weight else 0) for blob in (mean, variance))
     ones = np.ones(mean.type.static_shape or (), F32)
     return b.apply(ops.BatchNorm(epsilon=eps), x, ones, ones * 0, mean, variance)
+
+
+@extractor("caffe", "GRN")
+def grn(b: Importer, node: SourceNode, x: Port, *, bias: float = 1.0) -> Port:
+    return b.apply(ops.NormalizeL2(axes=(1,), epsilon=bias), x)
 
 
 @extractor("caffe", "LRN")

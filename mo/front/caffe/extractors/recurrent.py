@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from mo import ops
 from mo.errors import ModelError
 from mo.front.caffe.parameters import learned
+from mo.front.common.masked_ctc import decode_by_mask
 from mo.front.common.recurrent import recurrent
 from mo.front.common.reshaping import merge_axes
 from mo.front.extractors import extractor
@@ -73,3 +74,14 @@ def _loop(b: Importer, fed: Port, continues: Port, r: Port, initial: Sequence[Po
         return True, [hidden, cell], [hidden]
 
     return b.loop(b.size_of(fed, 0), True, initial, step)
+
+
+@extractor("caffe", "CTCGreedyDecoder")
+def greedy_decoder(
+    b: Importer, node: SourceNode, scores: Port, cont: Port, *, blank_index: int = -1, ctc_merge_repeated: bool = True
+) -> Port:
+    """As for the recurrent layers, `cont` may be 0 at the first step. A later 0 ends the sequence."""
+    if cont.rank != 2:
+        raise ModelError(f"the sequence indicators {cont.type} must be [time, batch]")
+    mask = b.pad(b.slice(cont, [0], [1], [ops.END]), [1, 0], [0, 0], 1)
+    return decode_by_mask(b, scores, mask, blank_index, merge_repeated=ctc_merge_repeated)

@@ -9,7 +9,7 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
-from mo.front.common.resizing import Method, Mode, never_shrinks, resized
+from mo.front.common.resizing import Method, Mode, nearest_values, never_shrinks, resized
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
 from mo.front.source import SourceNode
@@ -74,7 +74,10 @@ def interpolate(
     if target.type.is_float and target.type.may_equal(target.type.with_shape([len(axes)])):
         # Pillow knows only sizes, so its scales do not decide where it samples.
         target = _scaled_sizes(b, x, target, axes) if mode.endswith("pillow") else _rounded_up(b, x, target, axes)
-    result = resized(b, x, target, axes, method)
+    if x.dtype in (np.uint8, np.int8) and method.mode != "nearest":
+        result = nearest_values(b, resized(b, b.convert(x, F32), target, axes, method), x.dtype)
+    else:
+        result = resized(b, x, target, axes, method)
     if antialias and mode == "linear" and not never_shrinks(x, target, axes):
         raise UnsupportedError("shrinking with antialias is not supported: OpenVINO and its specification differ on it")
     return result

@@ -10,10 +10,10 @@ from mo import ops
 from mo.builder import Builder
 from mo.builder.windows import WindowOptions, rounded_up, window_attributes
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common.columns import columns_to_image
 from mo.front.common.padding import pad_or_crop
 from mo.front.common.reshaping import element_count
 from mo.front.common.window_cells import (
-    bin_means,
     deformed_convolution,
     fixed_sizes,
     max_positions,
@@ -143,11 +143,11 @@ def deformable_convolution(
     deformable_group: int = 1,
     bilinear_interpolation_pad: bool = False,
 ) -> Port:
-    if not bilinear_interpolation_pad:
-        raise UnsupportedError("a DeformableConvolution without bilinear_interpolation_pad is not supported")
     window = _window(x, strides, dilations, pads_begin, pads_end, auto_pad)
     window = with_explicit_pads(x, fixed_sizes(weights, node.op), window, node.op)
-    return deformed_convolution(b, x, weights, offsets, mask, window, group, deformable_group)
+    return deformed_convolution(
+        b, x, weights, offsets, mask, window, group, deformable_group, fades=bilinear_interpolation_pad
+    )
 
 
 def _rounds_up(x: Port, kernel: Ints, window: WindowOptions, rounding: _Rounding) -> bool:
@@ -216,17 +216,25 @@ def avg_pool(
     )
 
 
-@extractor("ir", "AdaptiveAvgPool")
-def adaptive_avg_pool(b: Builder, node: SourceNode, x: Port, sizes: Port) -> Port:
-    counts = b.known_ints(sizes, "the output's sizes")
-    if len(counts) != x.rank - 2 or min(counts, default=0) < 1:
-        raise ModelError(f"the sizes {list(counts)} do not fit {x.type}")
-    x = b.reduce(ops.ReduceMean, x, [axis for axis, count in enumerate(counts, 2) if count == 1], keep_dims=True)
-    for axis, count in enumerate(counts, 2):
-        if count > 1:
-            means = b.convert(bin_means(b, b.size_of(x, axis), count), x.dtype)
-            x = b.move_axis(b.matmul(b.move_axis(x, axis, -1), means, transpose_b=True), -1, axis)
-    return x
+@extractor("ir", "Col2Im")
+def col_to_image(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    image: Port,
+    kernel: Port,
+    *,
+    strides: Ints = (1, 1),
+    dilations: Ints = (1, 1),
+    pads_begin: Ints = (0, 0),
+    pads_end: Ints = (0, 0),
+) -> Port:
+    """The batch axis is optional."""
+    if {len(strides), len(dilations), len(pads_begin), len(pads_end)} != {2}:
+        raise ModelError("the strides, dilations and pads must be pairs")
+    window = WindowOptions(strides=strides, dilations=dilations, pads_begin=pads_begin, pads_end=pads_end)
+    result = columns_to_image(b, b.to_rank(x, 3), image, kernel, window)
+    return result if x.rank == 3 else b.squeeze(result, [0])
 
 
 @extractor("ir", "ExtractImagePatches")

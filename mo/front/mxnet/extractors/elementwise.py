@@ -11,7 +11,7 @@ from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common import formulas
 from mo.front.extractors import extractor
-from mo.front.mxnet.operands import TypeName, element_type
+from mo.front.mxnet.operands import TypeName, Unread, element_type
 from mo.front.mxnet.symbol import MISSING
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -72,7 +72,7 @@ def _function(b: Builder, name: str, x: Port) -> Port:
 
 
 @extractor("mxnet", *sorted({*_UNARY, *_FORMULAS} - _ONLY_ACTIVATIONS))
-def unary(b: Builder, node: SourceNode, x: Port) -> Port:
+def unary(b: Builder, node: SourceNode, x: Port, **_: Unread) -> Port:
     return _function(b, node.op, x)
 
 
@@ -162,7 +162,7 @@ def _combine(b: Builder, name: str, left: Port, right: Port) -> Port:
 
 
 @extractor("mxnet", *_OF_TENSORS)
-def binary(b: Builder, node: SourceNode, left: Port, right: Port) -> Port:
+def binary(b: Builder, node: SourceNode, left: Port, right: Port, **_: Unread) -> Port:
     return _combine(b, _OF_TENSORS[node.op], left, right)
 
 
@@ -180,7 +180,7 @@ def add_n(b: Builder, node: SourceNode, first: Port, *others: Port) -> Port:
 
 
 @extractor("mxnet", "where")
-def where(b: Builder, node: SourceNode, condition: Port, then: Port, otherwise: Port) -> Port:
+def where(b: Builder, node: SourceNode, condition: Port, then: Port, otherwise: Port, **_: Unread) -> Port:
     """A vector picks whole rows."""
     chosen = b.convert(condition, BOOL)
     return b.select(b.along_axis(chosen, 0, then.rank) if chosen.rank == 1 else chosen, then, otherwise)
@@ -200,9 +200,9 @@ def multicast(b: Builder, node: SourceNode, *inputs: Port) -> tuple[Port, ...]:
     "mxnet",
     *("_copy", "identity", "BlockGrad", "stop_gradient", "make_loss", "MakeLoss", "_CrossDeviceCopy"),
     *("_contrib_gradientmultiplier", "LinearRegressionOutput", "MAERegressionOutput", "SVMOutput"),
-    ignore="grad_scale valid_thresh normalization scalar is_int margin regularization_coefficient use_linear".split(),
 )
-def identity(b: Builder, node: SourceNode, x: Port) -> Port:
+def identity(b: Builder, node: SourceNode, x: Port, **_: Unread) -> Port:
+    """The parameters that some of these have concern only training."""
     return x
 
 

@@ -16,7 +16,7 @@ from mo.front.common.formulas import squeeze_all
 from mo.front.common.reshaping import element_count, merge_axes, replace_axes, sizes_of
 from mo.front.extractors import extractor
 from mo.front.mxnet.open_sizes import FILLS, SIZED_FILL
-from mo.front.mxnet.operands import TypeName, element_type
+from mo.front.mxnet.operands import TypeName, Unread, element_type
 from mo.front.mxnet.size_ties import Size
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -103,7 +103,7 @@ def reshape_like(
 
 
 @extractor("mxnet", "Flatten", "flatten")
-def flatten(b: Builder, node: SourceNode, x: Port) -> Port:
+def flatten(b: Builder, node: SourceNode, x: Port, **_: Unread) -> Port:
     return merge_axes(b, x, 1)
 
 
@@ -283,12 +283,12 @@ def broadcast_like(
 
 
 @extractor("mxnet", "shape_array")
-def shape_array(b: Builder, node: SourceNode, x: Port) -> Port:
+def shape_array(b: Builder, node: SourceNode, x: Port, **_: Unread) -> Port:
     return b.shape_of(x)
 
 
 @extractor("mxnet", "size_array")
-def size_array(b: Builder, node: SourceNode, x: Port) -> Port:
+def size_array(b: Builder, node: SourceNode, x: Port, **_: Unread) -> Port:
     return b.reshape(element_count(b, x, range(x.rank)), [1])
 
 

@@ -12,7 +12,7 @@ from mo.errors import ModelError
 from mo.front.common.formulas import zeros_like
 from mo.front.common.reshaping import merge_axes
 from mo.front.extractors import extractor
-from mo.front.mxnet.operands import TypeName, as_indices, fitted, optional_bias
+from mo.front.mxnet.operands import TypeName, Unread, as_indices, fitted, optional_bias
 from mo.front.mxnet.reader import BATCH_NORMS
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -192,7 +192,7 @@ def batch_dot(
 
 
 @extractor("mxnet", "_image_to_tensor")
-def image_to_tensor(b: Builder, node: SourceNode, image: Port) -> Port:
+def image_to_tensor(b: Builder, node: SourceNode, image: Port, **_: Unread) -> Port:
     return b.move_axis(b.convert(image, F32), -1, -3) / 255
 
 

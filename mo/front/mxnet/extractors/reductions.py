@@ -9,7 +9,7 @@ from mo.builder import Builder
 from mo.front.common.formulas import zeros_like
 from mo.front.extractors import extractor
 from mo.front.mxnet.extractors.movement import at_least_vector
-from mo.front.mxnet.operands import TypeName, as_indices, element_type
+from mo.front.mxnet.operands import TypeName, Unread, as_indices, element_type
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import Ints, normalize_axes, normalize_axis
@@ -139,7 +139,7 @@ def pick(
 
 
 @extractor("mxnet", "gather_nd")
-def gather_nd(b: Builder, node: SourceNode, x: Port, indices: Port) -> Port:
+def gather_nd(b: Builder, node: SourceNode, x: Port, indices: Port, **_: Unread) -> Port:
     return at_least_vector(b, b.apply(ops.GatherND(), x, b.move_axis(as_indices(b, indices), 0, -1)))
 
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
+from mo.builder.windows import WindowOptions
 from mo.errors import ModelError, UnknownRankError
 from mo.front.common.formulas import zeros_like
-from mo.front.common.window_cells import bin_means
+from mo.front.common.window_cells import bin_means, deformed_convolution
 from mo.front.extractors import extractor
 from mo.front.mxnet.extractors.elementwise import cube_root
 from mo.front.mxnet.operands import fitted, optional_bias
@@ -53,6 +54,34 @@ def convolution(
     fitted(weights, num_filter, unknown(), *kernel)
     y = b.convolution(x, weights, groups=num_group, strides=stride, dilations=dilate, pads_begin=pad, pads_end=pad)
     return _restored(b, b.add_bias(y, optional_bias(bias, no_bias, num_filter)), layout)
+
+
+@extractor("mxnet", "_contrib_DeformableConvolution", "_contrib_ModulatedDeformableConvolution", ignore=["im2col_step"])
+def deformable_convolution(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    offsets: Port,
+    *others: Port,
+    kernel: Ints,
+    num_filter: int,
+    stride: Ints = (),
+    dilate: Ints = (),
+    pad: Ints = (),
+    num_group: int = 1,
+    num_deformable_group: int = 1,
+    no_bias: bool = False,
+    layout: Literal["NCHW"] | None = None,
+) -> Port:
+    """The other inputs are the mask of the modulated form, the weights and the bias."""
+    is_modulated, operands = "Modulated" in node.op, list(others)
+    mask = operands.pop(0) if is_modulated and operands else None
+    window = WindowOptions(strides=stride or (1, 1), dilations=dilate or (1, 1), pads_begin=pad or (0, 0))
+    if len(operands) not in (1, 2) or {len(given) for given in (kernel, stride, dilate, pad) if given} != {2}:
+        raise ModelError("it needs its weights, and a window with two spatial axes")
+    weights = fitted(operands[0], num_filter, unknown(), *kernel)
+    y = deformed_convolution(b, x, weights, offsets, mask, window, num_group, num_deformable_group, fades=is_modulated)
+    return b.add_bias(y, optional_bias(operands[1] if operands[1:] else None, no_bias, num_filter))
 
 
 @extractor("mxnet", "Deconvolution")

@@ -9,7 +9,7 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError
-from mo.front.common.resizing import Coordinates, Method, Mode, resized
+from mo.front.common.resizing import Coordinates, Method, Mode, nearest_values, resized
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -32,12 +32,9 @@ def _resized(
     if method.mode == "nearest" or not is_bytes:
         return resized(b, x, target, axes, method, policy, crop)
     real = resized(b, b.convert(x, F32), target, axes, method, policy, crop)
-    if method.antialias or method.mode == "cubic":
-        whole = b.apply(ops.Floor(), real + 0.5)
-    else:
-        whole = b.apply(ops.Sign(), real) * b.apply(ops.Floor(), b.apply(ops.Abs(), real) + _ROUNDING_ERROR)
-    limits = np.iinfo(x.dtype)
-    return b.convert(b.clamp(whole, limits.min, limits.max), x.dtype)
+    if method.mode == "linear" and not method.antialias:
+        real = b.apply(ops.Sign(), real) * b.apply(ops.Floor(), b.apply(ops.Abs(), real) + _ROUNDING_ERROR)
+    return nearest_values(b, real, x.dtype)
 
 
 @extractor("onnx", "Upsample")
