@@ -17,7 +17,7 @@ from mo.options.inputs import InputSpec, ShapeSpec
 from mo.options.legacy import OLD_FLAGS
 from mo.options.preprocessing import Layout, LayoutMap, PerTensor
 
-OPSETS = range(13, 30)
+OPSETS = range(11, 30)
 LOG_LEVELS = ("CRITICAL", "ERROR", "WARN", "WARNING", "INFO", "DEBUG", "NOTSET")
 
 FILES, CUTTING, PREPROCESSING, RESULT = "Files", "Inputs and outputs", "Preprocessing", "The written model"
@@ -103,6 +103,10 @@ def _ir_opset(value: Any) -> int:
     return opset
 
 
+class LowestOpset(int):
+    """The default of --opset. Unlike a number that is given, it gives way where the model needs a newer one."""
+
+
 def _opset(value: Any) -> int:
     if (number := syntax.integer(value)) not in OPSETS:
         raise OptionError(f"{number} is not from {OPSETS[0]} to {OPSETS[-1]}")
@@ -161,7 +165,8 @@ class Options:
         "Store weights in 16 bits where that is harmless. On for IR on the command line, otherwise off.", default=None)
     data_type: str | None = flag(RESULT, syntax.choice("FP32", "float", "FP16", "half"), "TYPE",
         "FP32 or FP16: another way to set --compress_to_fp16.")
-    opset: int = flag(RESULT, _opset, "N", f"For ONNX: {OPSETS[0]} to {OPSETS[-1]}; 17 by default.", default=17)
+    opset: int = flag(RESULT, _opset, "N", f"For ONNX: {OPSETS[0]} to {OPSETS[-1]}; by default the lowest from 17 up.",
+        default=LowestOpset(17))
     max_ir_opset: int | None = flag(RESULT, _ir_opset, "N",
         "For IR: use no layer of a newer op set. OpenVINO 2022.3 reads up to 10.")
     for_sse41: bool | None = switch(RESULT,

@@ -21,6 +21,8 @@ def _is_standard(x: Port, scale: Port, zero: Port, opset: int, *, quantizing: bo
     axes = _varying_axes(scale, zero)
     if not axes:
         return max(scale.rank, zero.rank) == 0 or max(scale.rank, zero.rank) <= x.rank
+    if opset < 13:
+        return False
     size = max(port.type.size if isinstance(port.type.size, int) else 0 for port in (scale, zero))
     return len(axes) == 1 and max(scale.rank, zero.rank) <= x.rank and x.shape[axes.pop()] == size
 

@@ -17,7 +17,7 @@ _ELEMENT_TYPES = {
     "float64": 11, "uint32": 12, "uint64": 13,
 }  # fmt: skip
 # The oldest IR version that has each op set, by the last op set that it has.
-_IR_VERSIONS = {14: 7, 18: 8, 20: 9, 22: 10, 23: 11, 24: 12, 27: 13}
+_IR_VERSIONS = {11: 6, 14: 7, 18: 8, 20: 9, 22: 10, 23: 11, 24: 12, 27: 13}
 _LATEST_IR_VERSION = 14
 _GRAPH, _INITIALIZER, _RAW_DATA = 7, 5, 9
 # Protobuf reads no longer message.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -13,7 +13,7 @@ import numpy.typing as npt
 from mo.back.emitting import Emitters
 from mo.back.half import Weights, exact_nodes
 from mo.back.names import UniqueNames
-from mo.back.onnx import messages
+from mo.back.onnx import messages, old_opsets
 from mo.back.onnx.initializers import DataFile, Initializers, needs_data_file
 from mo.back.targets import Destination
 from mo.back.weights import WeightFile
@@ -23,6 +23,7 @@ from mo.graph.graph import Graph, Node, Port
 from mo.graph.op import Constant, Op, Parameter, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import BOOL, SMALL, Array, TensorType
+from mo.options.flags import LowestOpset
 from mo.rewrite.context import Context
 from mo.version import __version__
 
@@ -62,19 +63,48 @@ class _Shared:
     compress: bool
 
 
+class _OldOpsetError(UnsupportedError):
+    def __init__(self, opset: int, what: str) -> None:
+        super().__init__(f"ONNX has {what} from op set {opset} on; give --opset {opset}")
+        self.opset = opset
+
+
 def write(graph: Graph, destination: Destination, emitters: Emitters, context: Context) -> None:
-    options = context.options
+    """Without --opset, it starts again whenever an emitter asks for a newer op set, which few models make it do."""
+    options, stem = context.options, destination.stem
+    data_file = destination.open(f"{stem}.onnx.data") if needs_data_file(graph) else None
+    file, opset = destination.open(f"{stem}.onnx"), int(options.opset)
+    while True:
+        try:
+            return _write_at(opset, graph, stem, file, data_file, emitters, compress=options.fp16)
+        except _OldOpsetError as error:
+            if not isinstance(options.opset, LowestOpset):
+                raise
+            opset = error.opset
+        for started in filter(None, (file, data_file)):
+            started.seek(0)
+            started.truncate()
+
+
+def _write_at(
+    opset: int,
+    graph: Graph,
+    stem: str,
+    file: BinaryIO,
+    data_file: BinaryIO | None,
+    emitters: Emitters,
+    *,
+    compress: bool,
+) -> None:
     with contextlib.ExitStack() as stack:
         data = None
-        if needs_data_file(graph):
-            name = f"{destination.stem}.onnx.data"
-            data = DataFile(name, stack.enter_context(WeightFile(destination.open(name), graph, compress=options.fp16)))
-        file = destination.open(f"{destination.stem}.onnx")
-        start = file.write(messages.model_start(options.opset, __version__) + bytes(messages.LENGTH_BYTES))
+        if data_file is not None:
+            data = DataFile(f"{stem}.onnx.data", stack.enter_context(WeightFile(data_file, graph, compress=compress)))
+        start = file.write(messages.model_start(opset, __version__) + bytes(messages.LENGTH_BYTES))
         names = UniqueNames(_name(node) for node in (*graph.parameters, *graph.results))
-        initializers = Initializers(stack.enter_context(WeightFile(file, graph, compress=options.fp16)), data, names)
-        shared = _Shared(emitters, initializers, names, UniqueNames(), options.opset, options.fp16)
-        encoded = OnnxWriter(graph, shared).main_graph(destination.stem)
+        initializers = Initializers(stack.enter_context(WeightFile(file, graph, compress=compress)), data, names)
+        shared = _Shared(emitters, initializers, names, UniqueNames(), opset, compress)
+        encoded = OnnxWriter(graph, shared).main_graph(stem)
     file.writelines([*initializers.encoded, encoded])
     length = file.tell() - start
     file.seek(start - messages.LENGTH_BYTES)
@@ -109,7 +139,12 @@ class OnnxWriter:
         return self.op_all(kind, 1, *inputs, **attributes)[0]
 
     def op_all(self, kind: str, outputs: int, /, *inputs: Input, **attributes: Any) -> list[Value]:
-        values = [None if source is None else self._value(source) for source in inputs]
+        operands: Sequence[Input] = inputs
+        if self.opset < 13:
+            if (older := old_opsets.restated(kind, inputs, attributes)) is None:
+                raise _OldOpsetError(13, f"{kind} with a computed operand")
+            operands, attributes = older
+        values = [None if source is None else self._value(source) for source in operands]
         while values and values[-1] is None:
             values.pop()
         self._pending.append(_Call(kind, values, [Value() for _ in range(outputs)], attributes))
@@ -153,7 +188,7 @@ class OnnxWriter:
 
     def require_opset(self, opset: int, what: str) -> None:
         if self.opset < opset:
-            raise UnsupportedError(f"ONNX has {what} from op set {opset} on; give --opset {opset}")
+            raise _OldOpsetError(opset, what)
 
     def body(self, graph: Graph, captured: Sequence[Port], *, condition: bool = False) -> messages.Subgraph:
         """`graph`, whose last parameters are the `captured` ports. `condition` adds Loop's second input."""

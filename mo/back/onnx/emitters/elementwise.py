@@ -14,7 +14,7 @@ _SAME += " Round Sigmoid Sign Sin Sinh Sqrt Tan Tanh"
 _RENAMED = {
     "Ceiling": "Ceil", "Divide": "Div", "FloorMod": "Mod", "GreaterEqual": "GreaterOrEqual", "LessEqual": "LessOrEqual",
     "LogicalAnd": "And", "LogicalNot": "Not", "LogicalOr": "Or", "LogicalXor": "Xor", "Maximum": "Max",
-    "Minimum": "Min", "Multiply": "Mul", "Negative": "Neg", "Power": "Pow", "Select": "Where", "SoftPlus": "Softplus",
+    "Minimum": "Min", "Multiply": "Mul", "Negative": "Neg", "Select": "Where", "SoftPlus": "Softplus",
     "Subtract": "Sub",
 }  # fmt: skip
 _NEWER = {"HSwish": ("HardSwish", 14), "Mish": ("Mish", 18)}
@@ -38,6 +38,13 @@ def prelu(w: OnnxWriter, op: ops.PRelu, x: Port, slope: Port) -> Value:
     if slope.constant and slope.constant.size == 1:
         return w.op("LeakyRelu", x, alpha=float(slope.constant.numpy().item()))
     return w.op("PRelu", x, slope)
+
+
+@emitter("onnx", ops.Power)
+def power(w: OnnxWriter, op: ops.Power, x: Port, y: Port) -> Value:
+    if not x.type.is_float:
+        w.require_opset(12, "a power of integers")
+    return w.op("Pow", x, y)
 
 
 @emitter("onnx", ops.Mod)
@@ -75,4 +82,6 @@ def gelu(w: OnnxWriter, op: ops.Gelu, x: Port) -> Value:
 
 @emitter("onnx", ops.Softmax, ops.LogSoftmax)
 def softmax(w: OnnxWriter, op: ops.Softmax | ops.LogSoftmax, x: Port) -> Value:
+    if w.opset < 13 and op.axis != x.rank - 1:
+        w.require_opset(13, f"{op.kind} on an inner axis")
     return w.op(op.kind, x, axis=op.axis)

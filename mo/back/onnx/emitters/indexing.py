@@ -31,7 +31,7 @@ def gather(w: OnnxWriter, op: ops.Gather, x: Port, indices: Port) -> Value:
 
 @emitter("onnx", ops.GatherND)
 def gather_nd(w: OnnxWriter, op: ops.GatherND, x: Port, indices: Port) -> Value:
-    return w.op("GatherND", x, w.typed(indices), batch_dims=op.batch_dims)
+    return w.op("GatherND", x, w.typed(indices), batch_dims=op.batch_dims if w.opset >= 12 else None)
 
 
 @emitter("onnx", ops.GatherElements)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+
+import numpy as np
+
 from mo import ops
 from mo.back.emitting import emitter
 from mo.back.onnx.writer import Input, OnnxWriter, Value, ints
@@ -50,7 +54,16 @@ def split(w: OnnxWriter, op: ops.Split, x: Port, sizes: Port | None = None) -> l
         # ONNX has no -1 for the remainder.
         spare = w.op("Sub", w.op("Gather", w.op("Shape", x), ints(op.axis)), w.op("ReduceSum", lengths))
         lengths = w.op("Where", w.op("Less", lengths, ints(0)), w.op("Add", lengths, spare), lengths)
+    if w.opset < 13 and not isinstance(lengths, np.ndarray):
+        return _slices(w, op, x, lengths)
     return w.op_all("Split", op.count, x, lengths, axis=op.axis)
+
+
+def _slices(w: OnnxWriter, op: ops.Split, x: Port, lengths: Input) -> list[Value]:
+    """Before op set 13, Split takes no computed lengths."""
+    ends = w.op("CumSum", lengths, np.array(0, np.int64))
+    bounds = [ints(0), *(w.op("Gather", ends, ints(at)) for at in range(op.count))]
+    return [w.op("Slice", x, start, stop, ints(op.axis)) for start, stop in itertools.pairwise(bounds)]
 
 
 @emitter("onnx", ops.Slice)
@@ -60,7 +73,8 @@ def slice_(w: OnnxWriter, op: ops.Slice, x: Port, starts: Port, stops: Port, ste
     if not all(_clamps_alike(x.shape[axis], *bound) for axis, *bound in bounds):
         sizes = w.op("Gather", w.op("Shape", x), ints(*op.axes))
         is_empty = w.op("And", w.op("Less", by, ints(0)), w.op("Less", first, w.op("Neg", sizes)))
-        last = w.op("Where", is_empty, ints(0), w.op("Min", last, sizes))
+        capped = w.op("Min", last, sizes) if w.opset >= 12 else w.op("Where", w.op("Less", last, sizes), last, sizes)
+        last = w.op("Where", is_empty, ints(0), capped)
     return w.op("Slice", x, first, last, ints(*op.axes), by)
 
 

@@ -32,6 +32,8 @@ def convolution(
 
 @emitter("onnx", ops.MaxPool)
 def max_pool(w: OnnxWriter, op: ops.MaxPool, x: Port) -> Value:
+    if not x.type.is_float:
+        w.require_opset(12, "a MaxPool of bytes")
     return w.op("MaxPool", x, kernel_shape=op.kernel, **_window(op))
 
 
@@ -49,6 +51,7 @@ def matmul(w: OnnxWriter, op: ops.MatMul, a: Port, b: Port, bias: Port | None = 
 
 @emitter("onnx", ops.Einsum)
 def einsum(w: OnnxWriter, op: ops.Einsum, *inputs: Port) -> Value:
+    w.require_opset(12, "Einsum")
     # Older runtimes know only small letters.
     letters = sorted(set(filter(str.isalpha, op.equation)))
     small = dict(zip(letters, "abcdefghijklmnopqrstuvwxyz", strict=False)) if len(letters) <= 26 else {}

@@ -63,14 +63,8 @@ def _conversion(case, target, **options):
 
 def _convert(case, target, **options):
     conversion = _conversion(case, target, **options)
-    try:
-        graph = conversion.run()
-        conversion.write(graph, destination := InMemory("model"))
-    except MoError as error:
-        advice = re.search(r"give --opset (\d+)", str(error))
-        if not advice or options:
-            raise
-        return _convert(case, target, opset=int(advice[1]))
+    graph = conversion.run()
+    conversion.write(graph, destination := InMemory("model"))
     # Types that NumPy lacks are fed in the wider type that the written model takes.
     feed = [np.asarray(x).astype(info.dtype) for x, info in zip(case.inputs, describe(graph.parameters), strict=True)]
     return _Written(case, {name: file.getvalue() for name, file in destination.files.items()}, feed)
