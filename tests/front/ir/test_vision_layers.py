@@ -20,7 +20,8 @@ def adaptive_pools(n):
         op("Gather-8", op("ShapeOf-3", x, output_type="i64"), [2, 1], 0),
     ):
         yield op("AdaptiveAvgPool-8", x, sizes)
-        yield op("AdaptiveMaxPool-8", x, sizes, index_element_type="i64")
+        # OpenVINO itself cannot run this with i64.
+        yield op("AdaptiveMaxPool-8", x, sizes, index_element_type="i32")
     yield op("AdaptiveMaxPool-8", ties, i32([3, 2, 4]), index_element_type="i32")
 
 

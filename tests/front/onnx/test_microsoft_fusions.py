@@ -98,9 +98,9 @@ def test_products_with_integer_weights(shape):
 
 @pytest.mark.parametrize("shape", [(2,), (2, 16)])
 def test_dynamic_lstm(shape):
-    """The bound is for ONNX Runtime's rounding of the activations to 8 bits."""
+    """The bound is for ONNX Runtime's rounding of the hidden states to 8 bits."""
     w, r = (codes(np.int8, 2, size, 16, high=100) - 50 for size in (8, 4))
     scale, zero = abs(normal(*shape)) / 200 + 0.002, np.zeros(shape, np.int8)
     inputs = X, w, r, normal(2, 32), None, normal(2, 3, 4), None, None, scale, zero, scale * 2, zero
     attributes = {"direction": "bidirectional", "hidden_size": 4, "outputs": 3, "ranks": [4, 3, 3]}
-    check_op("DynamicQuantizeLSTM", *inputs, fixed=[1, 2, 3, 8, 9, 10, 11], tolerance=0.02, **attributes)
+    check_op("DynamicQuantizeLSTM", *inputs, fixed=[1, 2, 3, 8, 9, 10, 11], tolerance=0.01, **attributes)

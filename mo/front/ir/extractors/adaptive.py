@@ -21,18 +21,20 @@ def _counts(b: Builder, x: Port, sizes: Port) -> dict[int, int | Port]:
     entries = sizes.type.entries()
     if len(entries) != x.rank - 2 or any(isinstance(size, int) and size < 1 for size in entries):
         raise ModelError(f"the sizes {entries} do not fit {x.type}")
+    lasting = b.flexible(sizes).value
     return {
         at + 2: size if isinstance(size, int) else b.convert(b.gather(sizes, at), I64)
-        for at, size in enumerate(b.flexible(sizes).entries())
+        for at, size in enumerate([None] * len(entries) if lasting is None else lasting.tolist())
     }
 
 
 @extractor("ir", "AdaptiveAvgPool")
 def adaptive_avg_pool(b: Builder, node: SourceNode, x: Port, sizes: Port) -> Port:
-    counts = _counts(b, x, sizes)
+    counts, lasting = _counts(b, x, sizes), b.flexible(sizes).value
     x = b.reduce(ops.ReduceMean, x, [axis for axis, count in counts.items() if count == 1], keep_dims=True)
     for axis, count in counts.items():
-        if count != 1 and b.flexible(sizes).entries()[axis - 2] != b.flexible(x).shape[axis]:
+        is_kept = lasting is not None and lasting[axis - 2] == b.flexible(x).shape[axis]
+        if count != 1 and not is_kept:
             means = b.convert(bin_means(b, b.size_of(x, axis), count), x.dtype)
             x = b.move_axis(b.matmul(b.move_axis(x, axis, -1), means, transpose_b=True), -1, axis)
     return x

@@ -170,7 +170,8 @@ def dynamic_lstm(
     r_zero: Port,
     **_: object,
 ) -> list[Port]:
-    """A float LSTM. ONNX Runtime also rounds the input and each hidden state to 8 bits, only to be faster."""
+    """A float LSTM of the rounded input. ONNX Runtime also rounds each hidden state, which a sequence op cannot."""
+    x = dequantized(b, *dynamic_quantize_linear(b, node, x))
     weights = _gate_weights(b, w, w_scale, w_zero), _gate_weights(b, r, r_scale, r_zero)
     attributes = recurrent.layer.bind_attributes(node, ())
     results: list[Port] = recurrent.layer(
