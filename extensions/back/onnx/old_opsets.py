@@ -48,6 +48,6 @@ class ExpandForOpset11(BackReplacementPattern):
 
 def _with_samples(b: Builder, indices: Port, batch_dims: int) -> Port:
     """Each index, led by its own position on the batch axes."""
-    shape = [b.shape_of(indices, range(indices.rank - 1)), 1]
+    shape = b.vector([b.shape_of(indices, range(indices.rank - 1)), 1])
     lines = [b.along_axis(b.range(0, b.size_of(indices, axis)), axis, indices.rank) for axis in range(batch_dims)]
     return b.concat([*(b.broadcast(line, shape) for line in lines), b.convert(indices, np.int64)], -1)

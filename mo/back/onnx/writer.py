@@ -70,20 +70,23 @@ class _OldOpsetError(UnsupportedError):
 
 
 def write(graph: Graph, destination: Destination, emitters: Emitters, context: Context) -> None:
-    """Without --opset, it starts again whenever an emitter asks for a newer op set, which few models make it do."""
+    """It starts again whenever an emitter asks for a newer op set, which few models make it do."""
     options, stem = context.options, destination.stem
     data_file = destination.open(f"{stem}.onnx.data") if needs_data_file(graph) else None
     file, opset = destination.open(f"{stem}.onnx"), int(options.opset)
+    refusal = None
     while True:
         try:
-            return _write_at(opset, graph, stem, file, data_file, emitters, compress=options.fp16)
+            _write_at(opset, graph, stem, file, data_file, emitters, compress=options.fp16)
+            break
         except _OldOpsetError as error:
-            if not isinstance(options.opset, LowestOpset):
-                raise
-            opset = error.opset
+            opset, refusal = error.opset, error
         for started in filter(None, (file, data_file)):
             started.seek(0)
             started.truncate()
+    # Only now is it known which op set suffices for the whole model, so that the advice works at once.
+    if refusal and not isinstance(options.opset, LowestOpset):
+        raise refusal
 
 
 def _write_at(

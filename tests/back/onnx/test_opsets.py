@@ -6,7 +6,7 @@ import pytest
 import mo
 from mo.graph.graph import Port
 from mo.graph.interpreter import evaluate_graph
-from tests.front.onnx.models import normal, one_node
+from tests.front.onnx.models import normal, one_node, parsed
 from tests.ops import computing_ops, moving_ops, sampling_ops  # noqa: F401
 from tests.ops.drawing import GENERATORS, Draw
 from tests.support import assert_close, run, run_graph
@@ -25,8 +25,10 @@ def test_the_default_is_the_lowest_that_fits(tmp_path, op, opset, want):
 
 
 def test_a_given_op_set_is_kept():
-    with pytest.raises(mo.UnsupportedError, match="give --opset 18"):
-        mo.convert_model(one_node("BitwiseAnd", *BITS, opset=18)[0], target="onnx", opset=17).to_onnx()
+    source = parsed("(int32[3] x) => (int32[3] y) { p = Pow(x, x) y = BitwiseAnd(p, x) }", opset=18)
+    for opset in (11, 17):
+        with pytest.raises(mo.UnsupportedError, match="give --opset 18"):
+            mo.convert_model(source, target="onnx", opset=opset).to_onnx()
 
 
 @pytest.mark.parametrize("kind", GENERATORS, ids=lambda kind: kind.__name__)

@@ -95,6 +95,7 @@ def grouped(steps, stored, ends, *more, depth=16, **attributes):
         grouped(3, 0, [3, 3], COS, SIN, np.int64([[2, 3, 7], [1, 0, 5]]), do_rotary=1),
         grouped(2, 6, [5], None, None, None, normal(1, 4, 2, 5), normal(4), softcap=2.0),
         grouped(3, 2, [5], causal=0),
+        grouped(3, 0, [3, 2], COS, SIN, do_rotary=1),
     ],
 )
 def test_group_query_attention(case):

@@ -62,7 +62,7 @@ def split(w: OnnxWriter, op: ops.Split, x: Port, sizes: Port | None = None) -> l
 def _slices(w: OnnxWriter, op: ops.Split, x: Port, lengths: Input) -> list[Value]:
     """Before op set 13, Split takes no computed lengths."""
     ends = w.op("CumSum", lengths, np.array(0, np.int64))
-    bounds = [ints(0), *(w.op("Gather", ends, ints(at)) for at in range(op.count))]
+    bounds: list[Input] = [ints(0), *(w.op("Gather", ends, ints(at)) for at in range(op.count))]
     return [w.op("Slice", x, start, stop, ints(op.axis)) for start, stop in itertools.pairwise(bounds)]
 
 

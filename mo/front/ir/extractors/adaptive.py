@@ -53,7 +53,7 @@ def adaptive_max_pool(
 ) -> list[Port]:
     """The second result tells where in its plane each bin first holds its maximum."""
     counts = _counts(b, x, sizes)
-    plane = element_count(b, x, counts)
+    plane = element_count(b, x, list(counts))
     places = b.reshape(b.range(0, plane), [1, 1, b.shape_of(x, counts)])
     for axis, count in counts.items():
         cells = _bin_cells(b, b.size_of(x, axis), count)

@@ -139,7 +139,7 @@ class _Loop:
             state = [b.input(port.type.plain()) for port in starts]
             (again, carried, scanned), _ = self.iterate(b.input(TensorType(I64, ())), state)
             for port in (again, *carried, *scanned):
-                b.output(port)
+                b.output(b.constant(port))
         ranks = {
             at: last.rank
             for at, (first, last) in enumerate(zip(state, carried, strict=True))

@@ -9,6 +9,7 @@ from mo.builder import Builder
 from mo.errors import ModelError
 from mo.front.common import noise
 from mo.front.extractors import extractor
+from mo.front.importer import Importer
 from mo.front.onnx.elements import NUMBERS, element_type
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -76,7 +77,7 @@ def multinomial(
 
 
 @extractor("onnx", "Bernoulli")
-def bernoulli(b: Builder, node: SourceNode, x: Port, *, dtype: int | None = None, seed: float | None = None) -> Port:
+def bernoulli(b: Importer, node: SourceNode, x: Port, *, dtype: int | None = None, seed: float | None = None) -> Port:
     b.context.warn(
         "Bernoulli gives 1 with the probability 1 - p, as ONNX's formula and ONNX Runtime do; ONNX's text says p"
     )
