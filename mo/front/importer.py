@@ -190,7 +190,9 @@ class Importer(Builder):
             open_inputs = [port for port in self.graph.inputs if port.type.dims is None]
             open_inputs = open_inputs or [port for port in self.graph.inputs if port.type.static_shape is None]
             if names := ", ".join(f"'{port.node.name}'" for port in open_inputs):
-                return UnknownRankError(f"{error.message}. Give a shape for {names} with --input_shape.", error.node)
+                # --input_shape alone wants a shape for every input.
+                flag = "--input_shape" if len(open_inputs) == len(self.graph.inputs) else '--input "NAME[SIZES],..."'
+                return UnknownRankError(f"{error.message}. Give a shape for {names} with {flag}.", error.node)
         return error
 
 

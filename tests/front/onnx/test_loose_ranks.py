@@ -62,6 +62,14 @@ def test_the_advice_works_where_both_ranks_fit():
     np.testing.assert_allclose(y, np.full((2, 4), 0.25))
 
 
+def test_the_advice_works_beside_an_input_that_needs_no_shape():
+    model = parsed("(float[N, 4] x, float k) => (float[?] y) { s = Squeeze(x) y = Mul(s, k) }")
+    with pytest.raises(UnknownRankError, match="for 'x' with --input \"NAME"):
+        mo.convert_model(model)
+    (y,) = run(mo.convert_model(model, input="x[1,4]"), [normal(1, 4), np.float32(2)])
+    np.testing.assert_allclose(y, 2 * normal(1, 4)[0])
+
+
 def looping(step, start):
     body = f"b (int64 i, bool go, float[] v) => (bool on, float[] w) {{ on = Identity(go) {step} }}"
     graph = f"(float[2, 4] x, int64 n) => (float[?, ?] y) {{ z = Loop <body = {body}> (n, yes, start) y = Softmax(z) }}"
