@@ -15,7 +15,7 @@ from mo.graph.graph import Port
 _BY_PARTS = frozenset(
     "add addn addv2 broadcastto concat concatenation concatv2 expanddims gather gathernd gatherv2 mean mirrorpad neg "
     "pack pad reshape reversev2 roll slice split splitv squeeze stridedslice sub sum tile transpose unpack "
-    "zeroslike".split()
+    "zeroslike cumsum padv2 select selectv2".split()
 )
 
 

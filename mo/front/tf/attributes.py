@@ -9,15 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mo.errors import ModelError
+from mo.front.common.low_bit import Bfloat16Tensor
 from mo.front.protobuf import stored_span
-from mo.front.tf.schema import REFERENCE, TYPE_NAMES
+from mo.front.source import SourceNode
+from mo.front.tf.schema import BFLOAT16, REFERENCE, TYPE_NAMES
 from mo.graph.dims import Shape, unknown
 from mo.graph.files import MappedFile
 from mo.graph.tensors import ArrayTensor, FileTensor, LazyTensor, Tensor, checked_shape
 from mo.graph.types import F16, F32, Array, DType, format_shape
 
 _NUMERIC = "double int32 uint8 int16 int8 int64 bool uint16 half uint32 uint64"
-_DTYPES = {"float": F32} | {name: np.dtype(name) for name in _NUMERIC.split()}
+_DTYPES = {"float": F32, "bfloat16": F32} | {name: np.dtype(name) for name in _NUMERIC.split()}
+# A quantized type is a plain integer, whose range travels beside it.
+_DTYPES |= {f"q{name}": np.dtype(name) for name in ("int8", "uint8", "int16", "uint16", "int32")}
+BFLOAT16_BITS = np.dtype(np.uint16)
 _VALUE_FIELDS = {
     "float32": "float_val", "float64": "double_val", "float16": "half_val", "int64": "int64_val", "bool": "bool_val",
     "uint32": "uint32_val", "uint64": "uint64_val",
@@ -46,7 +51,7 @@ class FunctionName(NamedTuple):
 
 
 def element_type(number: int) -> DType | str:
-    """A NumPy type, or the name of a type that the core graph lacks."""
+    """A NumPy type, or the name of a type that the core graph lacks. bfloat16 is widened to float32."""
     number %= REFERENCE
     name = TYPE_NAMES[number] if number < len(TYPE_NAMES) else f"type {number}"
     return _DTYPES.get(name, name)
@@ -73,6 +78,12 @@ def _complex_pairs(tensor: Any, file: MappedFile, shape: list[int]) -> Tensor:
 
 
 def decode_values(tensor: Any, file: MappedFile, dtype: DType, shape: list[int]) -> Tensor:
+    if tensor.dtype == BFLOAT16:
+        return Bfloat16Tensor(_stored_values(tensor, file, BFLOAT16_BITS, shape))
+    return _stored_values(tensor, file, dtype, shape)
+
+
+def _stored_values(tensor: Any, file: MappedFile, dtype: DType, shape: list[int]) -> Tensor:
     if span := stored_span(tensor, "tensor_content"):
         return FileTensor(file, *span, dtype, shape)
     if content := tensor.tensor_content:
@@ -81,7 +92,8 @@ def decode_values(tensor: Any, file: MappedFile, dtype: DType, shape: list[int])
         if span[1] == 4 * math.prod(shape):
             return FileTensor(file, *span, dtype, shape)
         return _repeat_last(FileTensor(file, *span, dtype, [span[1] // 4]).numpy(), shape)
-    values = np.array(getattr(tensor, _VALUE_FIELDS.get(dtype.name, "int_val")))
+    field = "half_val" if tensor.dtype == BFLOAT16 else _VALUE_FIELDS.get(dtype.name, "int_val")
+    values = np.array(getattr(tensor, field))
     return _repeat_last(values.astype(np.uint16).view(F16) if dtype == F16 else values.astype(dtype), shape)
 
 
@@ -122,6 +134,9 @@ class Attributes(Mapping[str, Any]):
             self._decoded[name] = self._decode(self._raw[name])
         return self._decoded[name]
 
+    def is_bfloat16(self, name: str) -> bool:
+        return name in self._raw and self._raw[name].type % REFERENCE == BFLOAT16
+
     def _decode(self, attribute: Any) -> Any:
         for field, value in attribute.ListFields():
             if field.name != "list":
@@ -142,3 +157,8 @@ class Attributes(Mapping[str, Any]):
             case "func":
                 return FunctionName(value.name)
         return value
+
+
+def is_bfloat16(node: SourceNode, attribute: str) -> bool:
+    """Whether the file has bfloat16 where this attribute gives float32."""
+    return isinstance(node.attributes, Attributes) and node.attributes.is_bfloat16(attribute)

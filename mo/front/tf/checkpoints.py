@@ -13,14 +13,18 @@ from typing import Any
 import numpy as np
 
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common.low_bit import Bfloat16Tensor
 from mo.front.detection import open_raw_weights
-from mo.front.tf.attributes import decode_values, element_type
+from mo.front.tf.attributes import BFLOAT16_BITS, decode_values, element_type
 from mo.front.tf.checksums import masked_crc
-from mo.front.tf.schema import SCHEMA
+from mo.front.tf.schema import BFLOAT16, SCHEMA
 from mo.front.tf.sorted_table import read_table
 from mo.graph.files import MappedFile
 from mo.graph.tensors import FileTensor, Region, Tensor, checked_shape, region_shape, relative_to
 from mo.graph.types import Array, DType, Ints, format_shape
+from mo.wire import WireError, read_varint
+
+_OBJECT_GRAPH = b"_CHECKPOINTABLE_OBJECT_GRAPH"
 
 
 class _Mosaic(Tensor):
@@ -53,6 +57,10 @@ class Checkpoint(ABC):
     @abstractmethod
     def _read(self, key: str) -> tuple[DType, Ints, list[tuple[Region, Tensor]]]:
         """The type and the shape of a variable, and its slices."""
+
+    def object_graph(self) -> Any:
+        """The Python objects that own the variables. TensorFlow 1's savers write none."""
+        return SCHEMA.new("SavedObjects")
 
     def tensor(self, key: str, part: str = "") -> Tensor:
         """`part` is a saver's name for a slice: the whole shape, then `start,length` or `-` for each axis."""
@@ -124,11 +132,33 @@ class _Bundle(Checkpoint):
             place = self._region(extents, shape)
             stored = self._parse("BundleEntry", _slice_key(key.encode(), extents)) if entry.slices else entry
             shard = self._shard(stored.shard_id)
-            data: Tensor = FileTensor(shard, stored.offset, stored.size, dtype, region_shape(place))
+            stored_type = BFLOAT16_BITS if entry.dtype == BFLOAT16 else dtype
+            data: Tensor = FileTensor(shard, stored.offset, stored.size, stored_type, region_shape(place))
             if self._checksum(shard, stored.offset, stored.offset + stored.size) != stored.crc32c:
                 raise ModelError(f"the checkpoint '{shard.name}' is damaged: '{key}' does not match its checksum")
-            pieces.append((place, data))
+            pieces.append((place, Bfloat16Tensor(data) if entry.dtype == BFLOAT16 else data))
         return dtype, shape, pieces
+
+    def object_graph(self) -> Any:
+        """It is stored as a string: the length, four bytes that check the length, and the message."""
+        if _OBJECT_GRAPH not in self._entries:
+            return super().object_graph()
+        entry = self._parse("BundleEntry", _OBJECT_GRAPH)
+        shard, end = self._shard(entry.shard_id), entry.offset + entry.size
+        damaged = ModelError(f"the checkpoint '{shard.name}' is damaged: its list of objects is cut short or changed")
+        if not 0 <= entry.offset < end <= len(shard):
+            raise damaged
+        try:
+            length, start = read_varint(shard.data, entry.offset, end)
+        except WireError:
+            raise damaged from None
+        if start + 4 + length != end or length >= 2**32:
+            raise damaged
+        # The checksum takes the length as four plain bytes.
+        checked = MappedFile(length.to_bytes(4, "little") + shard.data[start:end])
+        if masked_crc(checked, 0, len(checked)) != entry.crc32c:
+            raise damaged
+        return SCHEMA.parse("SavedObjects", shard, start + 4, end)
 
     def _shard(self, number: int) -> MappedFile:
         if number not in self._shards:

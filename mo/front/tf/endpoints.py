@@ -14,7 +14,7 @@ from mo.front.tf.outputs import FEEDERS, node_name
 from mo.front.tf.variables import UNUSABLE, VARIABLES, is_writer, origin
 from mo.graph.dims import Shape, unknown
 from mo.graph.tensors import Tensor
-from mo.graph.types import TensorType
+from mo.graph.types import F32, I32, TensorType
 
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 _NEVER_OUTPUTS = ("Const", "PlaceholderWithDefault", *PLACEHOLDERS, *FEEDERS, *VARIABLES)
@@ -34,7 +34,10 @@ def input_node(tensor: str, dtype: object, dims: Shape | None) -> SourceNode:
 
 
 def with_inputs(nodes: Sequence[SourceNode], ranks: Mapping[str, int | None]) -> list[SourceNode]:
-    """Placeholders, and each result of a queue or an iterator, become input nodes. `ranks` overrule their shapes."""
+    """Placeholders become input nodes, and so do the results of queues, iterators and the decoder of a fed WAV file.
+
+    `ranks` overrule the shapes of placeholders.
+    """
     by_name = {node.name: node for node in nodes}
     result = []
     for node in nodes:
@@ -48,9 +51,18 @@ def with_inputs(nodes: Sequence[SourceNode], ranks: Mapping[str, int | None]) ->
             types = _listed(node.attributes.get("component_types", node.attributes.get("output_types")))
             shapes = [*_fed_shapes(node, by_name), *[None] * len(types)]
             result += [input_node(*item) for item in zip(node.outputs, types, shapes, strict=False)]
+        elif node.op == "DecodeWav" and _reads_placeholder(node, by_name):
+            sizes = [node.attributes.get(name) for name in ("desired_samples", "desired_channels")]
+            dims = tuple(size if isinstance(size, int) and size > 0 else unknown() for size in sizes)
+            result += [input_node(node.outputs[0], F32, dims), input_node(node.outputs[1], I32, ())]
         else:
             result.append(node)
     return result
+
+
+def _reads_placeholder(node: SourceNode, nodes: Mapping[str, SourceNode]) -> bool:
+    source = nodes.get(node_name(origin(nodes, node.inputs[0]))) if node.inputs else None
+    return source is not None and source.op in PLACEHOLDERS
 
 
 def _dims(shape: object) -> Shape | None:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from mo.errors import ModelError, MoError
 from mo.front.importer import MAX_DEPTH
 from mo.front.source import INPUT, Endpoint, SourceGraph, SourceNode
-from mo.front.tf import endpoints, variables
-from mo.front.tf.attributes import FunctionName
+from mo.front.tf import cudnn_weights, endpoints, hash_tables, local_variables, variables
+from mo.front.tf.attributes import FunctionName, is_bfloat16
 from mo.front.tf.empty_shapes import doubtful_ranks
 from mo.front.tf.frames import Frames, has_flow
 from mo.front.tf.functions import Library, ancestors
@@ -50,28 +50,29 @@ class GraphReader:
         self._context = context
         self._version = graph_def.versions.producer
         self._library = Library(graph_def, file, definitions)
-        self._nodes = {node.name: node for node in self._library.nodes(graph_def.node)}
+        self.nodes = {node.name: node for node in self._library.nodes(graph_def.node)}
         self._functions: dict[tuple[str, bool], _Function] = {}
         self._depth = 0
-        if len(self._nodes) < len(graph_def.node):
+        if len(self.nodes) < len(graph_def.node):
             names = [message.name for message in graph_def.node]
-            twice = next(name for name, first in zip(names, [*self._nodes, None], strict=False) if name != first)
+            twice = next(name for name, first in zip(names, [*self.nodes, None], strict=False) if name != first)
             raise ModelError("two nodes have this name", twice)
 
     def saved_names(self, restore_op: str | None) -> dict[str, tuple[str, str]]:
         """What the saver with this op, or any saver, calls the variables."""
-        names = self._nodes if restore_op is None else ancestors(self._nodes, [restore_op.partition(":")[0]])
-        nodes = [node for name, node in self._nodes.items() if name in names]
+        names = self.nodes if restore_op is None else ancestors(self.nodes, [restore_op.partition(":")[0]])
+        nodes = [node for name, node in self.nodes.items() if name in names]
         return variables.saved_names(nodes if restore_op is None else self._library.flatten(nodes))
 
     def read(self, signature: Signature | None, give_values: GiveValues, init_op: str | None = None) -> SourceGraph:
         """`give_values` makes constants of the variables among the nodes. `init_op` runs before the model."""
         initialization = self._initialization(init_op, give_values)
-        options, nodes = self._context.options, list(self._nodes.values())
+        options, nodes = self._context.options, list(self.nodes.values())
         results = list(signature.outputs.values()) if signature else []
         if signature:
             fed = [item.tensor for item in signature.inputs.values()]
-            needed = ancestors(self._nodes, map(node_name, results + fed))
+            needed = ancestors(self.nodes, map(node_name, results + fed))
+            needed |= ancestors(self.nodes, self._fillers(needed, init_op))
             # Flags may name any node, but the functions of savers and of other signatures are never worth inlining.
             named = options.output or options.input
             nodes = [node for node in nodes if node.name in needed or (named and not self._library.is_call(node))]
@@ -81,8 +82,13 @@ class GraphReader:
             results = endpoints.default_outputs(nodes, frames.is_nested if frames else lambda node: False)
         if initialization:
             initialization.assign(nodes)
+        handles = [node for node in nodes if node.op == "VarHandleOp"]
         give_values(nodes)
+        if not frames:
+            local_variables.pass_values_directly(nodes, {n.outputs[0] for n in handles if n.op == variables.UNUSABLE})
+        hash_tables.link_initializers(nodes)
         self._warn_of_state(nodes, results, frames)
+        self._warn_of_bfloat16(nodes)
         self._link(nodes, repeats=False)
         ranks = doubtful_ranks(nodes, self._version)
         graph = _graph(endpoints.with_inputs(frames.structured() if frames else nodes, ranks))
@@ -99,6 +105,24 @@ class GraphReader:
         self._warn_of_scalars([item.tensor for item in graph.inputs if ranks.get(item.tensor) == 0])
         return graph
 
+    def _fillers(self, needed: set[str], init_op: str | None) -> list[str]:
+        """The nodes beside a signature that fill its tables, or give its cuDNN layers their weights."""
+        joined = {f"{name}:0" for name, node in self.nodes.items() if node.op in cudnn_weights.JOINERS}
+        names = [name for name, node in self.nodes.items() if not joined.isdisjoint(node.inputs)] if joined else []
+        if any(self.nodes[name].op in hash_tables.TABLES for name in needed):
+            initializers = [name for name, node in self.nodes.items() if node.op in hash_tables.INITIALIZERS]
+            names += [init_op] if init_op else initializers
+        return names
+
+    def _warn_of_bfloat16(self, nodes: Sequence[SourceNode]) -> None:
+        for node in nodes:
+            if node.op == "Cast" and is_bfloat16(node, "DstT"):
+                self._context.warn(
+                    "Values that the source casts to bfloat16 are kept in float32, without that rounding"
+                )
+            elif node.op in endpoints.PLACEHOLDERS and is_bfloat16(node, "dtype"):
+                self._context.warn(f"'{node.name}' is bfloat16 in the source, and float32 in the written model")
+
     def _warn_of_scalars(self, tensors: Sequence[str]) -> None:
         options = self._context.options
         if tensors and not (options.input or options.input_shape or options.freeze_placeholder_with_value):
@@ -110,15 +134,15 @@ class GraphReader:
     def _initialization(self, init_op: str | None, give_values: GiveValues) -> Initialization | None:
         if init_op is None:
             return None
-        if init_op not in self._nodes:
+        if init_op not in self.nodes:
             raise ModelError(f"The SavedModel's init op is '{init_op}', which the graph lacks")
-        needed = ancestors(self._nodes, [init_op])
-        nodes = [dataclasses.replace(node) for name, node in self._nodes.items() if name in needed]
+        needed = ancestors(self.nodes, [init_op])
+        nodes = [dataclasses.replace(node) for name, node in self.nodes.items() if name in needed]
         # Most only fill tables.
         if not any(node.op in variables.VARIABLES for node in nodes):
             return None
         prefix = "init_op"
-        while any(name.startswith(prefix) for name in self._nodes):
+        while any(name.startswith(prefix) for name in self.nodes):
             prefix += "_"
         return Initialization(self._library.flatten(nodes), f"{prefix}/", give_values)
 
@@ -155,6 +179,7 @@ class GraphReader:
             arguments = [f"{argument}:0" for argument in self._library.arguments(name)]
             body = self._library.instantiate(name, arguments, f"{name}/")
             nodes = self._library.flatten(body.nodes, body.results)
+            self._warn_of_bfloat16(nodes)
             frames = Frames(nodes) if has_flow(nodes) else None
             self._depth += 1
             try:

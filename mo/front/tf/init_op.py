@@ -42,11 +42,6 @@ def find(meta_graph: Any) -> str | None:
     return None
 
 
-def _storage(node: SourceNode) -> tuple[object, object]:
-    """Variable nodes with the same container and shared name are one variable."""
-    return node.attributes.get("container") or "", node.attributes.get("shared_name") or node.name
-
-
 class Initialization:
     """The nodes of the init op, rewritten without state: each assignment computes a value, which later reads take.
 
@@ -55,7 +50,7 @@ class Initialization:
 
     def __init__(self, nodes: Sequence[SourceNode], prefix: str, give_values: GiveValues) -> None:
         self._given, self._prefix = {node.name: node for node in nodes}, prefix
-        self._storage = {f"{node.name}:0": _storage(node) for node in nodes if node.op in variables.VARIABLES}
+        self._storage = {f"{node.name}:0": variables.storage(node) for node in nodes if node.op in variables.VARIABLES}
         self._order: nx.DiGraph[str] = nx.DiGraph()
         self._order.add_nodes_from(self._given)
         for node in nodes:
@@ -77,7 +72,7 @@ class Initialization:
     def assign(self, model: Sequence[SourceNode]) -> None:
         """Makes each variable of the model that the init op changes pass on its new value."""
         for node in model:
-            if node.op in variables.VARIABLES and (writers := self._writers.get(_storage(node))):
+            if node.op in variables.VARIABLES and (writers := self._writers.get(variables.storage(node))):
                 if self._run_in_turn(writers):
                     node.op, node.inputs, node.attributes = IDENTITY, [self._value_after(writers[-1])], {}
                 else:

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
+import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mo.errors import OptionError, UnsupportedError
 from mo.front.source import SourceGraph, SourceNode
-from mo.front.tf import variables
+from mo.front.tf import hash_tables, variables
 from mo.front.tf.attributes import element_type
 from mo.front.tf.graphs import GraphReader, Signature, SignatureInput
 from mo.front.tf.schema import SCHEMA
 from mo.graph.dims import unknown
 from mo.graph.files import MappedFile
 from mo.graph.tensors import ArrayTensor
+from mo.graph.types import F32, Array
 from mo.rewrite.context import Context
+
+
+class _Table(NamedTuple):
+    keys: Any
+    values: Any
 
 
 def read_object(model: Any, context: Context) -> SourceGraph:
@@ -27,18 +35,27 @@ def read_object(model: Any, context: Context) -> SourceGraph:
     if isinstance(model, tf.Graph):
         return _read(model, None, {}, context)
     function = _concrete(tf, model, context)
-    return _read(function.graph, _signature(tf, function, model), _captured_values(function), context)
+    return _read(function.graph, _signature(tf, function, model), _captured_values(tf, function), context)
 
 
 def _read(graph: Any, signature: Signature | None, values: Mapping[str, Any], context: Context) -> SourceGraph:
     def give_values(nodes: Sequence[SourceNode]) -> None:
         for node in nodes:
-            if node.name in values and (array := np.asarray(values[node.name])).dtype.kind in "biuf":
+            value = values.get(node.name)
+            if isinstance(value, _Table):
+                node.op = hash_tables.CAPTURED
+                node.attributes = {"keys": ArrayTensor(value.keys), "values": ArrayTensor(_widened(value.values))}
+            elif value is not None and (array := _widened(value)).dtype.kind in "biuf":
                 variables.set_value(node, ArrayTensor(array))
         variables.restore(nodes, "pass the Session that holds it", {})
 
     file = MappedFile(graph.as_graph_def().SerializeToString())
     return GraphReader(SCHEMA.parse("GraphDef", file), file, context).read(signature, give_values)
+
+
+def _widened(value: Any) -> Array:
+    array = np.asarray(value)
+    return array.astype(F32) if array.dtype.name == "bfloat16" else array
 
 
 def _session_values(session: Any) -> dict[str, Any]:
@@ -47,14 +64,25 @@ def _session_values(session: Any) -> dict[str, Any]:
     return values
 
 
-def _captured_values(function: Any) -> dict[str, Any]:
+def _captured_values(tf: Any, function: Any) -> dict[str, Any]:
     """A function takes its variables, and the tensors around it, as further placeholders."""
     by_handle = {id(variable.handle): variable for variable in function.variables}
     values = {}
     for outer, inner in zip(function.captured_inputs, _captures(function), strict=True):
         if id(outer) in by_handle or outer.dtype.name not in ("resource", "variant"):
             values[inner.op.name] = by_handle.get(id(outer), outer).numpy()
+        elif outer.dtype.name == "resource" and (table := _exported_table(tf, outer)):
+            values[inner.op.name] = table
     return values
+
+
+def _exported_table(tf: Any, handle: Any) -> _Table | None:
+    """A handle does not tell its types, and TensorFlow refuses to export a table under the wrong ones."""
+    for keys, values in itertools.product(("int32", "int64"), ("int32", "int64", "float32", "float64", "bool")):
+        with contextlib.suppress(tf.errors.OpError):
+            contents = tf.raw_ops.LookupTableExportV2(table_handle=handle, Tkeys=keys, Tvalues=values)
+            return _Table(*(tensor.numpy() for tensor in contents))
+    return None
 
 
 def _captures(function: Any) -> Sequence[Any]:

@@ -23,6 +23,14 @@ RESULT_NAMES = {
         "NonMaxSuppressionV5": "selected_indices selected_scores valid_outputs",
         "CombinedNonMaxSuppression": "nmsed_boxes nmsed_scores nmsed_classes valid_detections",
         "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits": "loss backprop",
+        "DecodeWav": "audio sample_rate",
+        "CTCGreedyDecoder": "decoded_indices decoded_values decoded_shape log_probability",
+        "SparseFillEmptyRows": "output_indices output_values empty_row_indicator reverse_index_map",
+        "SparseReshape": "output_indices output_shape",
+        "CudnnRNN": "output output_h output_c reserve_space",
+        "CudnnRNNV2 CudnnRNNV3": "output output_h output_c reserve_space host_reserved",
+        "StatelessRandomGetKeyCounter": "key counter",
+        "StatelessRandomGetKeyCounterAlg": "key counter alg",
         "Switch RefSwitch": "output_false output_true",
         "Merge RefMerge": "output value_index",
         "TensorArrayV3": "handle flow",
@@ -39,16 +47,18 @@ FEEDERS = (
     "QueueDequeueManyV2", "QueueDequeueUpTo", "QueueDequeueUpToV2",
 )  # fmt: skip
 
-# A number, or the attribute that tells. The other results of the ops with a 1 serve training, so that only a reader
-# brings them in.
+# A number, or the attribute that tells. Results past that number serve training or may be absent, so that only a
+# reader brings them in.
 _COUNTS: dict[str, int | str] = {
     **{op: len(names) for op, names in RESULT_NAMES.items()},
     **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "Merge", "RefMerge"), 1),
+    **dict.fromkeys(("CudnnRNN", "CudnnRNNV2", "CudnnRNNV3"), 2),
     **dict.fromkeys(("NoOp", "Assert", "PrintV2"), 0),
     **dict.fromkeys(("Split", "SplitV"), "num_split"),
     **dict.fromkeys(("IdentityN", "While", "StatelessWhile"), "T"),
     **dict.fromkeys((*CALLS, "If", "StatelessIf", "Case", "StatelessCase"), "Tout"),
     **{op: "component_types" if op.startswith("Queue") else "output_types" for op in FEEDERS},
+    "TFLite_Detection_PostProcess": 4,
     "Unpack": "num",
     "ShapeN": "N",
     "DynamicPartition": "num_partitions",

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from mo.errors import ModelError, OptionError, UnsupportedError
 from mo.front.detection import check_not_impostor
 from mo.front.formats import open_model
-from mo.front.source import SourceGraph
-from mo.front.tf import init_op, variables
+from mo.front.source import SourceGraph, SourceNode
+from mo.front.tf import cudnn_weights, init_op, variables
 from mo.front.tf.attributes import decode_shape, element_type
 from mo.front.tf.checkpoints import Checkpoint, find_checkpoint, open_checkpoint
 from mo.front.tf.graphs import GraphReader, Signature, SignatureInput
+from mo.front.tf.object_graph import captured_names
 from mo.front.tf.outputs import tensor_name
 from mo.front.tf.schema import SCHEMA
 from mo.graph.files import MappedFile
@@ -91,6 +92,12 @@ def _binary_kind(file: MappedFile) -> str | None:
     return "GraphDef" if re.fullmatch(rb"[ -~]+", op) else "MetaGraph"
 
 
+def _restore(nodes: Sequence[SourceNode], checkpoint: Checkpoint | str, names: Mapping[str, tuple[str, str]]) -> None:
+    if isinstance(checkpoint, Checkpoint):
+        cudnn_weights.restore_joined(nodes, checkpoint)
+    variables.restore(nodes, checkpoint, names)
+
+
 def _read_graph_def(graph_def: Any, file: MappedFile, context: Context) -> SourceGraph:
     options, reader = context.options, GraphReader(graph_def, file, context)
     if options.signature:
@@ -101,7 +108,7 @@ def _read_graph_def(graph_def: Any, file: MappedFile, context: Context) -> Sourc
         checkpoint = open_checkpoint(options.input_checkpoint)
         # The graph may hold several savers, so a variable's own name comes first, as in TensorFlow's freeze_graph.
         names = {name: saved for name, saved in reader.saved_names(None).items() if name not in checkpoint}
-    return reader.read(None, functools.partial(variables.restore, checkpoint=checkpoint, names=names))
+    return reader.read(None, functools.partial(_restore, checkpoint=checkpoint, names=names))
 
 
 def _checkpoint(kind: str, file: MappedFile, options: Options) -> Checkpoint | str:
@@ -120,8 +127,10 @@ def _read_meta_graph(
 ) -> SourceGraph:
     reader = GraphReader(meta_graph.graph_def, file, context, meta_graph.meta_info_def.stripped_op_list.op)
     names = reader.saved_names(meta_graph.saver_def.restore_op_name or None)
+    if isinstance(checkpoint, Checkpoint):
+        names |= captured_names(reader.nodes, meta_graph.object_graph_def, checkpoint, names, context)
     signature = _pick_signature(meta_graph, context.options)
-    return reader.read(signature, functools.partial(variables.restore, checkpoint=checkpoint, names=names), init)
+    return reader.read(signature, functools.partial(_restore, checkpoint=checkpoint, names=names), init)
 
 
 def _pick_meta_graph(saved_model: Any, options: Options, file: MappedFile) -> Any:

@@ -8,6 +8,7 @@ TYPE_NAMES = (
 ).split()
 # A reference to a variable has its type's number plus this.
 REFERENCE = 100
+BFLOAT16 = TYPE_NAMES.index("bfloat16")
 
 _TYPES = {f"DT_{name.upper()}": number for number, name in enumerate(TYPE_NAMES)}
 _TYPES |= {f"{name}_REF": number + REFERENCE for name, number in _TYPES.items() if number}
@@ -21,7 +22,14 @@ SCHEMA = Schema(
             "saver_def": Field(3, "Saver"),
             "collection_def": Field(4, "NamedCollection[]"),
             "signature_def": Field(5, "NamedSignature[]"),
+            "object_graph_def": Field(7, "ObjectGraph"),
         },
+        "ObjectGraph": {"nodes": Field(1, "Object[]"), "concrete_functions": Field(2, "NamedCaptures[]")},
+        "Object": {"children": Field(1, "Child[]"), "variable": Field(7, "ObjectVariable")},
+        "Child": {"node_id": Field(1, "int32"), "local_name": Field(2, "string")},
+        "ObjectVariable": {"shape": Field(2, "Shape")},
+        "NamedCaptures": {"key": Field(1, "string"), "value": Field(2, "Captures")},
+        "Captures": {"bound_inputs": Field(2, "int32[]")},
         "NamedCollection": {"key": Field(1, "string"), "value": Field(2, "Collection")},
         "Collection": {"node_list": Field(1, "NodeList")},
         "NodeList": {"value": Field(1, "string[]")},
@@ -106,12 +114,33 @@ SCHEMA = Schema(
         },
         "Slice": {"extent": Field(1, "Extent[]")},
         "Extent": {"start": Field(1, "int64"), "length": Field(2, "int64")},
+        "SavedObjects": {"nodes": Field(1, "SavedObject[]")},
+        "SavedObject": {"children": Field(1, "Child[]"), "attributes": Field(2, "SavedAttribute[]")},
+        "SavedAttribute": {"name": Field(1, "string"), "checkpoint_key": Field(3, "string")},
         # The older checkpoints, whose table holds the data too.
         "SavedSlices": {"meta": Field(1, "SavedTensors"), "data": Field(2, "SavedSlice")},
         "SavedTensors": {"tensor": Field(1, "SavedTensor[]")},
         "SavedTensor": {"name": Field(1, "string"), "shape": Field(2, "Shape"), "type": Field(3, "Type")},
         "SavedSlice": {"name": Field(1, "string"), "slice": Field(2, "Slice"), "data": Field(3, "Tensor")},
         "CheckpointState": {"model_checkpoint_path": Field(1, "string")},
+        # The attribute dimension_numbers of XLA's ops.
+        "DotAxes": {
+            "left_summed": Field(1, "int64[]"),
+            "right_summed": Field(2, "int64[]"),
+            "left_batch": Field(3, "int64[]"),
+            "right_batch": Field(4, "int64[]"),
+        },
+        "ConvolutionAxes": {
+            "kernel_input": Field(3, "int64"),
+            "kernel_output": Field(4, "int64"),
+            "kernel_spatial": Field(6, "int64[]"),
+            "input_batch": Field(7, "int64"),
+            "input_feature": Field(8, "int64"),
+            "output_batch": Field(9, "int64"),
+            "output_feature": Field(10, "int64"),
+            "input_spatial": Field(11, "int64[]"),
+            "output_spatial": Field(12, "int64[]"),
+        },
     },
     {"Type": _TYPES},
 )

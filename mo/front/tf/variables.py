@@ -19,7 +19,7 @@ UNUSABLE = "tf.Unusable"
 # Ops that change the variable that is their first input.
 _WRITER = re.compile(
     r"Assign(Add|Sub)?(VariableOp)?|(Resource)?((Sparse)?Apply\w+|StridedSliceAssign|CountUpTo)|ResourceScatter\w+|"
-    r"Scatter(Nd)?(Update|Add|Sub|Mul|Div|Min|Max)|RngReadAndSkip"
+    r"Scatter(Nd)?(Update|Add|Sub|Mul|Div|Min|Max)|RngReadAndSkip|LookupTable(Insert|Remove|Import)(V2)?"
 )
 _PASSING = frozenset("Identity RefIdentity Enter RefEnter Switch RefSwitch".split())
 
@@ -30,6 +30,11 @@ def is_writer(op: str) -> bool:
 
 def passes_on(op: str) -> bool:
     return op in _PASSING or op in (IDENTITY, "IdentityN")
+
+
+def storage(node: SourceNode) -> tuple[object, object]:
+    """Nodes with the same container and shared name are one variable, or one table."""
+    return node.attributes.get("container") or "", node.attributes.get("shared_name") or node.name
 
 
 def make_unusable(node: SourceNode, error: MoError) -> None:
@@ -48,7 +53,7 @@ def origin(nodes: Mapping[str, SourceNode], tensor: str) -> str:
     return tensor
 
 
-def _strings(nodes: Mapping[str, SourceNode], tensor: str) -> list[str]:
+def strings(nodes: Mapping[str, SourceNode], tensor: str) -> list[str]:
     node = nodes.get(node_name(origin(nodes, tensor)))
     value = node.attributes.get("value") if node else None
     return [text.decode(errors="replace") for text in value.strings] if isinstance(value, OpaqueTensor) else []
@@ -58,7 +63,7 @@ def saved_names(saver: Iterable[SourceNode]) -> dict[str, tuple[str, str]]:
     """The checkpoint's key and slice for each variable, as the saver's own nodes restore it."""
     nodes = {node.name: node for node in saver}
     listed = {
-        name: [_strings(nodes, tensor) for tensor in node.inputs[1:3]]
+        name: [strings(nodes, tensor) for tensor in node.inputs[1:3]]
         for name, node in nodes.items()
         if node.op in ("Restore", "RestoreSlice", "RestoreV2") and len(node.inputs) > 1
     }

@@ -1,18 +1,21 @@
-"""Constants, casts, fake quantization, random numbers, and ops that pass their input on."""
+"""Constants, casts, quantization, and ops that pass their input on."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import MoError, UnsupportedError
+from mo.errors import ModelError, MoError, UnsupportedError
 from mo.front.common.complex_numbers import Complex
 from mo.front.common.fake_quantization import fake_quantize
 from mo.front.extractors import Value, extractor
 from mo.front.source import SourceNode
 from mo.front.tf.attributes import OpaqueTensor
+from mo.front.tf.cudnn_weights import RESTORED
 from mo.front.tf.variables import UNUSABLE
 from mo.graph.graph import Port
 from mo.graph.tensors import Tensor
@@ -31,6 +34,11 @@ def const(b: Builder, node: SourceNode, *, value: Tensor | OpaqueTensor) -> Valu
 @extractor("tf", UNUSABLE)
 def unusable(b: Builder, node: SourceNode, *, error: MoError) -> Port:
     raise error
+
+
+@extractor("tf", RESTORED)
+def restored(b: Builder, node: SourceNode, *, values: Any) -> Sequence[Port | None]:
+    return [None if value is None else b.constant(value) for value in values]
 
 
 @extractor("tf", "ReadVariableOp", ignore=["dtype"])
@@ -84,10 +92,34 @@ def cast(
     return b.convert(x, DstT)
 
 
-@extractor("tf", "RandomUniform", "RandomStandardNormal")
-def random(b: Builder, node: SourceNode, shape: Port, *, dtype: DType, seed: int = 0, seed2: int = 0) -> Port:
-    kind = ops.RandomUniform if node.op == "RandomUniform" else ops.RandomNormal
-    return b.apply(kind(dtype=dtype, seeds=(seed, seed2)), shape)
+@extractor("tf", "Dequantize")
+def dequantize(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    low: Port,
+    high: Port,
+    *,
+    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] = "MIN_COMBINED",
+    narrow_range: bool = False,
+    axis: int = -1,
+    dtype: DType = F32,
+) -> Port:
+    """An axis of -1 means one range for the whole tensor."""
+    if not x.type.is_integer or axis < -1:
+        raise ModelError(f"{x.type} cannot be dequantized along the axis {axis}")
+    low, high = (b.scalar(end) if axis == -1 else b.along_axis(end, axis, x.rank) for end in (low, high))
+    least, most = float(np.iinfo(x.dtype).min), float(np.iinfo(x.dtype).max)
+    steps = b.convert(x, F32)
+    if mode == "SCALED":
+        scale = b.maximum(low / (least + narrow_range), high / most) if least else high / most
+        return b.convert(steps * scale, dtype)
+    scale = (high - low) / (most - least)
+    if mode == "MIN_FIRST":
+        # The range moves so that it has a step at zero.
+        snapped = b.apply(ops.Round(half_to_even=False), low / scale) * scale
+        low = b.select(b.apply(ops.Equal(), low, high), low, snapped)
+    return b.convert((steps - least) * scale + low, dtype)
 
 
 @extractor("tf", "FakeQuantWithMinMaxArgs")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from mo import ops
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common.cases import numbered_branch
 from mo.front.common.structured_flow import WhileLoop, conditional
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Blocked, Failed, Importer
@@ -43,20 +44,7 @@ def branch(b: Importer, node: SourceNode, selector: Port | Blocked, *values: Val
         otherwise, then = node.bodies
         holds = b.convert(selector, bool)
         return conditional(b, holds, lambda: b.inline(then, values), lambda: b.inline(otherwise, values))
-
-    def among(first: int, last: int) -> Sequence[Value]:
-        if first == last:
-            return b.inline(node.bodies[first], values)
-        middle = (first + last) // 2
-        is_low = b.apply(
-            ops.LogicalAnd(),
-            b.elementwise(ops.GreaterEqual(), index, first),
-            b.elementwise(ops.LessEqual(), index, middle),
-        )
-        return conditional(b, is_low, lambda: among(first, middle), lambda: among(middle + 1, last))
-
-    index = selector
-    return among(0, len(node.bodies) - 1)
+    return numbered_branch(b, selector, node.bodies, values)
 
 
 @extractor("tf", "Switch", "RefSwitch")

@@ -7,8 +7,9 @@ from typing import Literal
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError
+from mo.errors import ModelError, UnsupportedError
 from mo.front.common import boxes as common
+from mo.front.common.ssd_post_process import Settings, post_process
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -107,3 +108,13 @@ def crop_and_resize(
         upper, lower = ((near := picked(rows, left)) + (picked(rows, right) - near) * across for rows in (top, bottom))
         crops = upper + (lower - upper) * down
     return b.select(b.unsqueeze(b.apply(ops.LogicalAnd(), *inside), [3]), crops, extrapolation_value)
+
+
+@extractor("tf", "TFLite_Detection_PostProcess")
+def detection_post_process(
+    b: Builder, node: SourceNode, offsets: Port, scores: Port, anchors: Port, **options: object
+) -> Sequence[Port]:
+    """TensorFlow cannot run it, so it means what it does in LiteRT."""
+    if unknown := sorted(options.keys() - set(Settings._fields)):
+        raise UnsupportedError(f"the attribute '{unknown[0]}' of {node.op} is not supported")
+    return post_process(b, offsets, scores, anchors, options)

@@ -9,7 +9,8 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import UnsupportedError
+from mo.errors import ModelError, UnsupportedError
+from mo.front.common.reshaping import sizes_of
 from mo.front.common.tensor_lists import TensorList
 from mo.front.extractors import Handle, Value, extractor
 from mo.front.source import SourceNode
@@ -51,6 +52,23 @@ def _gathered(b: Builder, source: TensorList, indices: Port, shape: Port | None)
     items = source.stacked(b, shape)
     is_all = _counts_from_zero(indices) and b.flexible(indices).shape[0] == b.flexible(items).shape[0]
     return items if is_all else source.trimmed(b, b.gather(items, indices), indices)
+
+
+def _cut_up(b: Builder, x: Port, lengths: Port) -> TensorList:
+    """The pieces of x along its first axis."""
+    if not x.rank or lengths.rank != 1:
+        raise ModelError(f"{x.type} cannot be cut by the lengths {lengths.type}")
+    lengths, others = b.convert(lengths, I64), sizes_of(b, x, range(1, x.rank))
+    count = b.size_of(lengths, 0)
+    if lengths.constant and len(sizes := set(b.known_ints(lengths, "the lengths"))) == 1:
+        return TensorList(x.dtype, b.reshape(x, [count, sizes.pop(), *others]))
+    places, column = b.range(0, b.reduce(ops.ReduceMax, b.pad(lengths, [1], [0]))), b.unsqueeze(lengths, [1])
+    starts = b.apply(ops.CumSum(axis=0, exclusive=True), column)
+    # The padding of the shorter pieces reads a row of zeros after the last.
+    rows = b.select(b.apply(ops.Less(), places, column), starts + places, b.size_of(x, 0))
+    items = b.gather(b.pad(x, [0] * x.rank, [1] + [0] * (x.rank - 1)), rows)
+    shapes = b.concat([column, *(b.broadcast(rest, [count, 1]) for rest in others)], 1)
+    return TensorList(x.dtype, items, uneven=frozenset([0]), shapes=shapes)
 
 
 def _declared(b: Builder, shape: ShapeValue | None) -> Port | None:
@@ -135,6 +153,11 @@ def concat(b: Builder, node: SourceNode, items: TensorList, *shapes: Port) -> Se
     return items.joined(b)
 
 
+@extractor("tf", "TensorListSplit", ignore=_TYPES)
+def split(b: Builder, node: SourceNode, x: Port, shape: Port, lengths: Port) -> Value:
+    return _cut_up(b, x, lengths)
+
+
 @extractor("tf", "TensorArrayV3", ignore=["clear_after_read", "identical_element_shapes", "tensor_array_name"])
 def array(
     b: Builder,
@@ -186,3 +209,9 @@ def array_size(b: Builder, node: SourceNode, handle: ArrayHandle, items: TensorL
 @extractor("tf", "TensorArrayConcatV3", ignore=[*_TYPES, "element_shape_except0"])
 def array_concat(b: Builder, node: SourceNode, handle: ArrayHandle, items: TensorList) -> Sequence[Port]:
     return items.joined(b)
+
+
+@extractor("tf", "TensorArraySplitV3")
+def array_split(b: Builder, node: SourceNode, handle: ArrayHandle, x: Port, lengths: Port, old: TensorList) -> Value:
+    """TensorFlow demands that it writes the whole array, and that nothing was written before."""
+    return replace(_cut_up(b, x, lengths), grows=old.grows)

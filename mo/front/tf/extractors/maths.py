@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Literal
 
 from mo import ops
 from mo.builder import Builder
-from mo.front.common import formulas, selection, tables
-from mo.front.extractors import extractor
+from mo.front.common import complex_functions, formulas, selection, tables
+from mo.front.common.complex_numbers import Complex
+from mo.front.extractors import Extractor, Value, extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import normalize_axis
@@ -20,10 +22,18 @@ def _unless_zero(b: Builder, guard: Port, value: Port) -> Port:
     return b.select(b.elementwise(ops.Equal(), guard, 0), 0, value)
 
 
-_SAME_UNARY = (
-    "Abs Acos Acosh Asin Asinh Atan Atanh Cos Cosh Erf Exp IsFinite IsInf Log LogicalNot Sigmoid Sign Sin Sinh Sqrt "
-    "Tan Tanh"
-)
+def _real_or_complex(
+    names: str, of_real: ops.Op | Callable[[Builder, Port], Port], of_complex: Callable[[Builder, Complex], Complex]
+) -> Extractor:
+    def extract(b: Builder, node: SourceNode, x: Port | Complex) -> Value:
+        if isinstance(x, Complex):
+            return of_complex(b, x)
+        return b.apply(of_real, x) if isinstance(of_real, ops.Op) else of_real(b, x)
+
+    return extractor("tf", *names.split())(extract)
+
+
+_SAME_UNARY = "Abs Acos Acosh Asin Asinh Atan Atanh Cosh Erf IsFinite IsInf LogicalNot Sigmoid Sinh Tan Tanh"
 _SAME_BINARY = (
     "BitwiseAnd BitwiseOr BitwiseXor FloorMod Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr Maximum Minimum "
     "SquaredDifference"
@@ -45,9 +55,15 @@ TABLE = [
     _unary("Softsign", formulas.softsign),
     _unary("Log1p", formulas.log1p),
     _unary("Expm1", formulas.expm1),
-    _unary("Square", lambda b, x: x * x),
-    _unary("Rsqrt", lambda b, x: 1 / b.sqrt(x)),
-    _unary("Reciprocal Inv", lambda b, x: 1 / x),
+    _real_or_complex("Exp", ops.Exp(), complex_functions.exp),
+    _real_or_complex("Log", ops.Log(), complex_functions.log),
+    _real_or_complex("Sin", ops.Sin(), complex_functions.sin),
+    _real_or_complex("Cos", ops.Cos(), complex_functions.cos),
+    _real_or_complex("Sign", ops.Sign(), complex_functions.sign),
+    _real_or_complex("Sqrt", ops.Sqrt(), complex_functions.sqrt),
+    _real_or_complex("Square", lambda b, x: x * x, complex_functions.square),
+    _real_or_complex("Rsqrt", lambda b, x: 1 / b.sqrt(x), complex_functions.rsqrt),
+    _real_or_complex("Reciprocal Inv", lambda b, x: 1 / x, complex_functions.reciprocal),
     _unary("Erfc", lambda b, x: 1 - b.apply(ops.Erf(), x)),
     _unary("Softmax", lambda b, x: b.softmax(x, -1)),
     _unary("LogSoftmax", lambda b, x: b.apply(ops.LogSoftmax(axis=normalize_axis(-1, x.rank)), x)),
@@ -61,7 +77,6 @@ TABLE = [
     _binary("Div RealDiv", ops.Divide()),
     _binary("FloorDiv", ops.FloorDivide()),
     _binary("Mod TruncateMod", ops.Mod()),
-    _binary("Pow", ops.Power()),
     _binary("Atan2", formulas.atan2),
     _binary("TruncateDiv", lambda b, x, y: (x - b.apply(ops.Mod(), x, y)) / y if x.type.is_float else x / y),
     _binary("DivNoNan", lambda b, x, y: _unless_zero(b, y, x / y)),
@@ -76,6 +91,13 @@ TABLE = [
 ]
 
 
+@extractor("tf", "Pow")
+def power(b: Builder, node: SourceNode, x: Port | Complex, y: Port | Complex) -> Value:
+    if isinstance(x, Port) and isinstance(y, Port):
+        return b.apply(ops.Power(), x, y)
+    return complex_functions.power(b, Complex.of(b, x), Complex.of(b, y))
+
+
 # The attribute only says whether shapes that do not broadcast are an error; here they always are.
 @extractor("tf", "Equal", "NotEqual", ignore=["incompatible_shape_error"])
 def equal(b: Builder, node: SourceNode, x: Port, y: Port) -> Port:
@@ -85,12 +107,6 @@ def equal(b: Builder, node: SourceNode, x: Port, y: Port) -> Port:
 @extractor("tf", "ApproximateEqual")
 def approximately_equal(b: Builder, node: SourceNode, x: Port, y: Port, *, tolerance: float = 1e-5) -> Port:
     return b.elementwise(ops.LessEqual(), b.apply(ops.Abs(), x - y), tolerance)
-
-
-@extractor("tf", "AdjustContrastv2")
-def adjust_contrast(b: Builder, node: SourceNode, x: Port, factor: Port) -> Port:
-    mean = b.reduce(ops.ReduceMean, x, [-3, -2], keep_dims=True)
-    return (x - mean) * b.convert(factor, x.dtype) + mean
 
 
 @extractor("tf", "LeakyRelu")

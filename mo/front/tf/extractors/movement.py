@@ -26,6 +26,11 @@ def concat(b: Builder, node: SourceNode, first: Port, *others: Port) -> Port:
     return b.concat(parts, b.known_int(axis, "the axis"))
 
 
+@extractor("tf", "ParallelConcat", ignore=["shape"])
+def parallel_concat(b: Builder, node: SourceNode, *parts: Port) -> Port:
+    return b.concat(parts, 0)
+
+
 @extractor("tf", "Pack")
 def pack(b: Builder, node: SourceNode, *parts: Port, axis: int = 0) -> Port:
     return b.stack(parts, axis)

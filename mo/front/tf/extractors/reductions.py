@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
+from typing import Literal
+
 from mo import ops
 from mo.builder import Builder
 from mo.front.common import formulas
-from mo.front.extractors import extractor
+from mo.front.common.complex_functions import bilinear, conjugate
+from mo.front.common.complex_numbers import Complex
+from mo.front.common.reshaping import sizes_of
+from mo.front.extractors import Value, extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import I64, DType, normalize_axis
@@ -41,27 +48,60 @@ def cumsum(
     return b.apply(ops.CumSum(axis=along, exclusive=exclusive, reverse=reverse), x)
 
 
+@extractor("tf", "Cumprod")
+def cumprod(
+    b: Builder, node: SourceNode, x: Port, axis: Port, *, exclusive: bool = False, reverse: bool = False
+) -> Port:
+    """A loop, since a sum of logarithms would lose zeros, signs and digits."""
+    along = normalize_axis(b.known_int(axis, "the axis"), x.rank)
+    rows = b.move_axis(b.reverse(x, [along]) if reverse else x, along, 0)
+
+    def step(iteration: Port, state: Sequence[Port]) -> tuple[bool, Sequence[Port], Sequence[Port]]:
+        product = state[0] * b.gather(rows, iteration)
+        return True, [product], state if exclusive else [product]
+
+    ones = b.fill(sizes_of(b, rows, range(1, x.rank)), 1, x.dtype)
+    products = b.move_axis(b.loop(b.size_of(rows, 0), True, [ones], step)[1], 0, along)
+    return b.reverse(products, [along]) if reverse else products
+
+
+def _product(b: Builder, x: Port | Complex, y: Port | Complex, transpose_a: bool, transpose_b: bool) -> Value:
+    multiply = functools.partial(b.matmul, transpose_a=transpose_a, transpose_b=transpose_b)
+    if isinstance(x, Port) and isinstance(y, Port):
+        return multiply(x, y)
+    return bilinear(multiply, Complex.of(b, x), Complex.of(b, y))
+
+
 @extractor("tf", "MatMul")
 def matmul(
-    b: Builder, node: SourceNode, x: Port, y: Port, *, transpose_a: bool = False, transpose_b: bool = False
-) -> Port:
-    return b.matmul(x, y, transpose_a=transpose_a, transpose_b=transpose_b)
+    b: Builder,
+    node: SourceNode,
+    x: Port | Complex,
+    y: Port | Complex,
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+) -> Value:
+    return _product(b, x, y, transpose_a, transpose_b)
 
 
 @extractor("tf", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
 def batch_matmul(
     b: Builder,
     node: SourceNode,
-    x: Port,
-    y: Port,
+    x: Port | Complex,
+    y: Port | Complex,
     *,
     adj_x: bool = False,
     adj_y: bool = False,
-    Tout: DType | None = None,  # noqa: N803
-) -> Port:
-    if Tout is not None:
-        x, y = b.convert(x, Tout), b.convert(y, Tout)
-    return b.matmul(x, y, transpose_a=adj_x, transpose_b=adj_y)
+    Tout: DType | Literal["complex64", "complex128"] | None = None,  # noqa: N803
+) -> Value:
+    def operand(value: Port | Complex, is_adjoint: bool) -> Port | Complex:
+        if isinstance(value, Complex):
+            return conjugate(value) if is_adjoint else value
+        return value if Tout is None or isinstance(Tout, str) else b.convert(value, Tout)
+
+    return _product(b, operand(x, adj_x), operand(y, adj_y), adj_x, adj_y)
 
 
 @extractor("tf", "Einsum")

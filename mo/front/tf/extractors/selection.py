@@ -174,7 +174,7 @@ def partition(b: Builder, node: SourceNode, x: Port, parts: Port, *, num_partiti
 
 @extractor("tf", "DynamicStitch", "ParallelDynamicStitch")
 def stitch(b: Builder, node: SourceNode, *inputs: Port) -> Port:
-    """Where two indices are equal, the later one wins."""
+    """Where two indices are equal, the later one wins. The parallel form leaves that open."""
     count = len(inputs) // 2
     if not count or len(inputs) % 2:
         raise ModelError("it takes as many lists of indices as tensors")
@@ -186,5 +186,9 @@ def stitch(b: Builder, node: SourceNode, *inputs: Port) -> Port:
     ]
     indices = b.concat(flat, 0)
     order = b.convert(b.range(0, b.size_of(indices, 0)), I32)
-    latest = selection.segments(b, order, indices, selection.segment_count(b, indices), "max")
+    length = selection.segment_count(b, indices)
+    if node.op == "DynamicStitch":
+        latest = selection.segments(b, order, indices, length, "max")
+    else:
+        latest = b.apply(ops.ScatterND(), b.fill([length], 0, I32), b.unsqueeze(indices, [1]), order)
     return b.gather(b.concat(rows, 0), b.maximum(latest, 0))

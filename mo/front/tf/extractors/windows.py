@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
+
+import numpy as np
 
 from mo import ops
 from mo.builder import Builder
 from mo.builder.windows import WindowOptions
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common import channels_last, slicing
+from mo.front.common.reshaping import element_count, replace_axes
 from mo.front.common.window_cells import patches
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
-from mo.graph.types import Ints
+from mo.graph.types import I64, DType, Ints
 
 DataFormat: TypeAlias = Literal["NHWC", "NCHW", "NDHWC", "NCDHW", "CHANNELS_LAST", "CHANNELS_FIRST"]
 Padding: TypeAlias = Literal["VALID", "SAME", "EXPLICIT"]
@@ -181,6 +186,63 @@ def max_pool_v2(
 ) -> Port:
     window = {"ksize": b.known_ints(ksize, "the window"), "strides": b.known_ints(strides, "the strides")}
     return b.constant(pool(b, node, x, padding=padding, data_format=data_format, **window))
+
+
+def _cells_and_places(b: Builder, x: Port, kernel: Ints, steps: Ints, gaps: Ints, padding: str) -> tuple[Port, Port]:
+    """[batch, rows, columns, cells, channels]: each window's cells, and their places in the image, or -1 outside."""
+    mode: ops.Padding = "same_upper" if padding == "SAME" else "explicit"
+    height, width = b.size_of(x, 1), b.size_of(x, 2)
+    numbered = b.reshape(b.range(1, height * width + 1), [1, height, width, 1])
+    cells = replace_axes(b, patches(b, x, kernel, steps, gaps, mode), 3, 4, [math.prod(kernel), b.size_of(x, 3)])
+    return cells, b.unsqueeze(patches(b, numbered, kernel, steps, gaps, mode) - 1, [4])
+
+
+@extractor("tf", "MaxPoolWithArgmax")
+def max_pool_with_positions(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    *,
+    ksize: Ints,
+    strides: Ints,
+    padding: Literal["VALID", "SAME"],
+    include_batch_in_index: bool = False,
+    Targmax: DType = I64,  # noqa: N803
+) -> Sequence[Port]:
+    """A position counts the elements of the image, or of the whole batch. Of equal maxima the first wins."""
+    layout, pooled = Layout(b, "NHWC", 4), pool(b, node, x, ksize=ksize, strides=strides, padding=padding)
+    kernel, steps = layout.spatial("ksize", ksize), layout.spatial("strides", strides)
+    cells, places = _cells_and_places(b, x, kernel, steps, (1, 1), padding)
+    is_maximum = b.apply(ops.Equal(), cells, b.unsqueeze(pooled, [3]))
+    wins = b.apply(ops.LogicalAnd(), is_maximum, b.elementwise(ops.GreaterEqual(), places, 0))
+    pixels, channels = element_count(b, x, [1, 2]), b.size_of(x, 3)
+    first = b.reduce(ops.ReduceMin, b.select(wins, places, pixels - 1), [3])
+    if include_batch_in_index:
+        first = first + b.along_axis(b.range(0, b.size_of(x, 0)) * pixels, 0, 4)
+    return [pooled, b.convert(first * channels + b.range(0, channels), Targmax)]
+
+
+@extractor("tf", "Dilation2D")
+def grey_dilation(
+    b: Builder,
+    node: SourceNode,
+    x: Port,
+    weights: Port,
+    *,
+    strides: Ints,
+    rates: Ints,
+    padding: Literal["VALID", "SAME"],
+) -> Port:
+    if (shape := weights.type.static_shape) is None or len(shape) != 3:
+        raise UnsupportedError(f"the filter needs a fixed shape of rank 3, but is {weights.type}")
+    layout = Layout(b, "NHWC", 4)
+    steps, gaps = layout.spatial("strides", strides), layout.spatial("rates", rates)
+    cells, places = _cells_and_places(b, x, shape[:2], steps, gaps, padding)
+    sums = cells + b.reshape(weights, [-1, shape[2]])
+    if padding == "SAME":
+        limits = np.finfo(x.dtype) if x.type.is_float else np.iinfo(x.dtype)
+        sums = b.select(b.elementwise(ops.Less(), places, 0), b.constant(limits.min, x.dtype, precise=True), sums)
+    return b.reduce(ops.ReduceMax, sums, [3])
 
 
 @extractor("tf", "DepthToSpace", "SpaceToDepth")
