@@ -1,4 +1,4 @@
-"""Reads FlatBuffers tables and FlexBuffers maps, checking every offset."""
+"""Reads FlatBuffers tables and FlexBuffers values, checking every offset."""
 
 from __future__ import annotations
 
@@ -82,36 +82,66 @@ class Table:
         return [Table(self.buffer, self.buffer.follow(at)) for at in range(start, start + length, 4)]
 
 
-_MAP = 9
+_STRING, _MAP, _VECTOR = 5, 9, 10
 # FlexBuffers' scalar types, as struct codes for the widths 1, 2, 4 and 8. Types 6 to 8 are stored indirectly.
 _SCALARS = {1: "bhiq", 2: "BHIQ", 3: "befd", 6: "bhiq", 7: "BHIQ", 8: "befd", 26: "BHIQ"}
 _WIDTHS = (1, 2, 4, 8)
 
 
-def flexible_map(data: bytes) -> dict[str, Any]:
-    """The entries of a FlexBuffers map. Values that are not numbers become None."""
-    buffer = Buffer(MappedFile(data))
+class _Flexible(Buffer):
+    """Numbers have a width that their reader is told, and offsets point backwards."""
 
-    def number(codes: str, at: int, width: int) -> Any:
+    def sized(self, codes: str, at: int, width: int) -> Any:
         if width not in _WIDTHS:
             raise ModelError(f"a width of {width} bytes")
-        return buffer.number(codes[_WIDTHS.index(width)], at)
+        return self.number(codes[_WIDTHS.index(width)], at)
 
-    def back(at: int, width: int) -> int:
-        return at - int(number("BHIQ", at, width))
+    def back(self, at: int, width: int) -> int:
+        return at - int(self.sized("BHIQ", at, width))
 
+    def length(self, start: int, width: int) -> int:
+        return int(self.sized("BHIQ", start - width, width))
+
+    def root(self, kind: int) -> tuple[int, int, bytes]:
+        """Of a map or a vector: where its values start, their width, and the type and the own width of each."""
+        packed, root_width = self.read(len(self.file) - 2, 2)
+        if packed >> 2 != kind:
+            raise ModelError("another type")
+        values, width = self.back(len(self.file) - 2 - root_width, root_width), 1 << (packed & 3)
+        count = self.length(values, width)
+        return values, width, self.read(values + count * width, count)
+
+
+def flexible_map(data: bytes) -> dict[str, Any]:
+    """The entries of a FlexBuffers map. Values that are not numbers become None."""
+    buffer, entries = _Flexible(MappedFile(data)), {}
     try:
-        packed, root_width = buffer.read(len(data) - 2, 2)
-        if packed >> 2 != _MAP:
-            raise ModelError("no map")
-        values, width = back(len(data) - 2 - root_width, root_width), 1 << (packed & 3)
-        count, key_width = number("BHIQ", values - width, width), number("BHIQ", values - 2 * width, width)
-        keys, entries = back(values - 3 * width, width), {}
-        for position, packed in enumerate(buffer.read(values + count * width, count)):
-            start, kind, at = back(keys + position * key_width, key_width), packed >> 2, values + position * width
+        values, width, types = buffer.root(_MAP)
+        keys, key_width = buffer.back(values - 3 * width, width), buffer.sized("BHIQ", values - 2 * width, width)
+        for position, packed in enumerate(types):
+            start, kind, at = (
+                buffer.back(keys + position * key_width, key_width),
+                packed >> 2,
+                values + position * width,
+            )
             key = buffer.read(start, data.find(b"\0", max(start, 0)) - start).decode(errors="replace")
-            place = (back(at, width), 1 << (packed & 3)) if kind in (6, 7, 8) else (at, width)
-            entries[key] = number(_SCALARS[kind], *place) if kind in _SCALARS else None
+            place = (buffer.back(at, width), 1 << (packed & 3)) if kind in (6, 7, 8) else (at, width)
+            entries[key] = buffer.sized(_SCALARS[kind], *place) if kind in _SCALARS else None
     except ModelError:
         raise ModelError("its options are not a valid FlexBuffers map") from None
     return entries
+
+
+def flexible_strings(data: bytes) -> list[bytes]:
+    """The items of a FlexBuffers vector of strings."""
+    buffer, strings = _Flexible(MappedFile(data)), []
+    try:
+        values, width, types = buffer.root(_VECTOR)
+        for position, packed in enumerate(types):
+            if packed >> 2 != _STRING:
+                raise ModelError("another type")
+            start = buffer.back(values + position * width, width)
+            strings.append(buffer.read(start, buffer.length(start, 1 << (packed & 3))))
+    except ModelError:
+        raise ModelError("its options are not a valid FlexBuffers vector of strings") from None
+    return strings

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from mo.front.tflite.flex import FLEX
 from mo.front.tflite.tensors import Quantization, TensorEntry
 
 
@@ -40,7 +41,8 @@ _HYBRID = RECURRENT | frozenset(
 )
 _ON_INTEGERS = frozenset(
     """BITCAST BITWISE_XOR CAST DENSIFY FLOOR_DIV FLOOR_MOD IF MATRIX_DIAG NEG RANK READ_VARIABLE RIGHT_SHIFT SCATTER_ND
-    SHAPE STABLEHLO_ADD STABLEHLO_COMPOSITE STABLEHLO_MULTIPLY WHERE WHILE""".split()
+    SHAPE STABLEHLO_ADD STABLEHLO_COMPOSITE STABLEHLO_MULTIPLY WHERE WHILE REDUCE_WINDOW STABLEHLO_AND STABLEHLO_CASE
+    STABLEHLO_GATHER STABLEHLO_PAD STABLEHLO_REDUCE_WINDOW STABLEHLO_SCATTER STABLEHLO_SHIFT_LEFT""".split()
 )
 # These copy, pick or average integers. They pad with the result's zero point.
 _NOT_RESCALING = frozenset(
@@ -54,7 +56,7 @@ _ORDER_COMPARISONS = frozenset("GREATER GREATER_EQUAL LESS LESS_EQUAL".split())
 
 
 def reading(op: str, inputs: Sequence[TensorEntry], outputs: Sequence[TensorEntry]) -> Reading:
-    if op in _ON_INTEGERS:
+    if op in _ON_INTEGERS or op == FLEX:
         return Reading.STORED
     if not (inputs and outputs) or op in ("QUANTIZE", "DEQUANTIZE"):
         return Reading.REAL

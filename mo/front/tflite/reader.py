@@ -18,14 +18,16 @@ from mo.front.formats import open_model
 from mo.front.source import Endpoint, SourceGraph, SourceNode
 from mo.front.tflite import kernels, schema
 from mo.front.tflite.flatbuffer import Buffer, Table
+from mo.front.tflite.flex import FLEX, FlexOps
 from mo.front.tflite.kernels import Reading, Scales
-from mo.front.tflite.tensors import Quantization, TensorEntry
+from mo.front.tflite.tensors import Blocks, Quantization, TensorEntry
 from mo.rewrite.context import Context
 
 T = TypeVar("T")
 
 # The reader's own ops.
 TO_REAL, TO_INTEGERS, UNREADABLE = "tflite.Dequantize", "tflite.Quantize", "tflite.Unreadable"
+FROM_BLOCKS = "tflite.DequantizeBlocks"
 _BODIES = ("then_subgraph", "else_subgraph", "cond_subgraph", "body_subgraph", "decomposition_subgraph")
 
 
@@ -39,12 +41,12 @@ def read(context: Context) -> SourceGraph:
     buffer = Buffer(open_model(context.options))
     if buffer.file.data[4:8] != b"TFL3":
         raise ModelError(f"'{buffer.file.name}' is not a TFLite model: it lacks the mark TFL3")
-    return _Model(Table(buffer, buffer.follow(0))).read(context.options.signature)
+    return _Model(Table(buffer, buffer.follow(0)), FlexOps(context.options)).read(context.options.signature)
 
 
 class _Model:
-    def __init__(self, root: Table) -> None:
-        self.root = root
+    def __init__(self, root: Table, flex: FlexOps) -> None:
+        self.root, self.flex = root, flex
         self.buffers, self.subgraphs = root.tables(4), root.tables(2)
         self.op_names = [_op_name(code) for code in root.tables(1)]
         self._graphs: dict[int, SourceGraph] = {}
@@ -68,7 +70,8 @@ class _Model:
         while self._unread:
             index = self._unread.pop()
             subgraph = _Subgraph(self, self.pick(self.subgraphs, index, "subgraph"), self._graphs[index])
-            subgraph.read(signature.keys if index == signature.subgraph else [])
+            is_main = index == signature.subgraph
+            subgraph.read(signature.keys if is_main else [], is_main=is_main)
         return main
 
     def _signature(self, key: str | None) -> _Signature:
@@ -146,19 +149,23 @@ class _Subgraph:
                 self.model.pick(self.entries, index, "tensor")
         return indices
 
-    def read(self, keys: Sequence[tuple[int, str]]) -> None:
+    def read(self, keys: Sequence[tuple[int, str]], *, is_main: bool) -> None:
         graph = self.graph
         inputs, outputs = self._tensors(self.table, 1), self._tensors(self.table, 2)
         for index in inputs:
-            if isinstance(self.entries[index].dtype, str):
+            if not isinstance(self.entries[index].dtype, str):
+                graph.add_input(self.names[index], self.entries[index].type)
+            elif is_main:
                 self._add_stored(index)
             else:
-                graph.add_input(self.names[index], self.entries[index].type)
+                # A body may be given a list or a complex tensor, for which there is no input node.
+                graph.inputs.append(Endpoint(self.names[index], (self.names[index],)))
         for operator in self.table.tables(3):
             self._add_operator(operator)
         self._reads.update(outputs)
+        given = set(inputs)
         for index, name in enumerate(self.names):
-            if graph.producer(name) is None and (graph.is_read(name) or index in outputs):
+            if index not in given and graph.producer(name) is None and (graph.is_read(name) or index in outputs):
                 self._add_stored(index)
         aliases = {self.model.pick(self.names, index, "tensor"): (key,) for index, key in keys}
         graph.inputs = [item._replace(aliases=aliases.get(item.tensor, ())) for item in graph.inputs]
@@ -190,8 +197,23 @@ class _Subgraph:
     def _real_input(self, index: int) -> str:
         if index not in self._real:
             name, real = self.names[index], self._fresh(f"{self.names[index]}/dequantized")
-            self._real[index] = real if self._conversion(TO_REAL, index, name, real) else name
+            if blocks := self.entries[index].blocks:
+                self._add_block_conversion(name, blocks, real)
+                self._real[index] = real
+            else:
+                self._real[index] = real if self._conversion(TO_REAL, index, name, real) else name
         return self._real[index]
+
+    def _add_block_conversion(self, source: str, blocks: Blocks, result: str) -> None:
+        name, scales = f"{source}/Dequantize", self.model.pick(self.names, blocks.scales, "tensor")
+        # Writers that know no zero points leave the field at 0, which is then some unrelated tensor.
+        zeros = self.model.pick(self.entries, blocks.zero_points, "tensor") if blocks.zero_points >= 0 else None
+        if zeros and (blocks.zero_points or (zeros.is_integer and zeros.is_stored and not zeros.blocks)):
+            reason = "block-wise quantization with zero points is not supported"
+            self.graph.add(SourceNode(UNREADABLE, (), {"reason": reason}, name, (result,)))
+        else:
+            attributes = {"block_size": blocks.size, "block_shape": blocks.shape}
+            self.graph.add(SourceNode(FROM_BLOCKS, (source, scales), attributes, name, (result,)))
 
     def _input_as(self, index: int, quantization: Quantization | None) -> str:
         """The real values of a tensor under another scale and zero point than its own."""
@@ -229,6 +251,11 @@ class _Subgraph:
             attributes["options"] = table.buffer.read(*(large if large[0] > 1 else table.span(5)))
         attributes["result_types"] = tuple(self.entries[index].dtype for index in outputs if index >= 0)
         bodies = [self.model.graph(attributes.pop(name)) for name in _BODIES if name in attributes]
+        bodies += map(self.model.graph, attributes.pop("branch_subgraphs", ()))
+        # Ops have no names. These differ from the tensors', so that --input with a tensor's name cuts at the tensor.
+        name = f"{self.names[outputs[0]]}/{op}" if outputs else op
+        if tensorflow_op := self.model.flex.tensorflow_op(op):
+            op, attributes["op"] = FLEX, tensorflow_op
         present = [[index for index in side if index >= 0] for side in (inputs, outputs)]
         try:
             scales = Scales(self._scales(inputs), self._scales(outputs), self._scales(self._tensors(table, 8)))
@@ -242,6 +269,4 @@ class _Subgraph:
             self._states.update(index for index in present[0] if self.entries[index].is_variable)
         reads = [self._input(index, reading, present[1]) if index >= 0 else "" for index in inputs]
         gives = [self._output(index, reading) if index >= 0 else "" for index in outputs]
-        # Ops have no names. These differ from the tensors', so that --input with a tensor's name cuts at the tensor.
-        name = f"{self.names[outputs[0]]}/{op}" if outputs else op
         self.graph.add(SourceNode(op, reads, attributes, name, gives, bodies=bodies))

@@ -93,4 +93,13 @@ OPTIONS = {
 }
 
 # The same for the second union of options, which newer ops use.
-MORE_OPTIONS = {21: "name:s decomposition_subgraph:i composite_attributes:[B] attributes_format:b version:i"}
+MORE_OPTIONS = {
+    7: "indices_are_sorted:? window_dims:[q] inserted_dims:[q] indexed_dims:[q] index_vector_dim:q unique_indices:? "
+    "body_subgraph:i",
+    10: "low:[q] high:[q] interior:[q]",
+    13: "window:[q] strides:[q] base_dilations:[q] dilations:[q] padding:[q] body_subgraph:i",
+    16: "offset_dims:[q] collapsed_dims:[q] indexed_dims:[q] index_vector_dim:q slice_sizes:[q] indices_are_sorted:?",
+    20: "function:i",
+    21: "name:s decomposition_subgraph:i composite_attributes:[B] attributes_format:b version:i",
+    23: "branch_subgraphs:[i]",
+}

@@ -18,6 +18,7 @@ from mo.graph.types import F32, Array, DType, Ints, TensorType, format_shape
 _NUMERIC = "bool float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()
 # Narrow integers are widened to a byte: their bits, and the type that holds them.
 _PACKED = {"int4": (4, "int8"), "int2": (2, "int8"), "uint4": (4, "uint8")}
+_BLOCKWISE = 2
 _INDEX_CODES = {1: "i", 2: "H", 3: "B"}
 
 
@@ -36,6 +37,15 @@ class Quantization(NamedTuple):
             and self.zero_points.dtype == other.zero_points.dtype
             and (len(self.scales) == 1 or self.axis == other.axis)
         )
+
+
+class Blocks(NamedTuple):
+    """Each run of `size` elements along the last axis has its own scale. `scales` and `zero_points` name tensors."""
+
+    scales: int
+    zero_points: int
+    size: int
+    shape: Ints
 
 
 class TensorEntry:
@@ -63,13 +73,24 @@ class TensorEntry:
         checked_shape([max(size, 0) for size in sizes], stored=True)
         return TensorType(self.dtype, [size if size >= 0 else unknown() for size in sizes])
 
+    @property
+    def blocks(self) -> Blocks | None:
+        table = self._table.table(4)
+        if not (table and self.is_integer and table.number(4, "B") == _BLOCKWISE and (details := table.table(5))):
+            return None
+        return Blocks(details.number(0, "i"), details.number(1, "i"), details.number(2, "i"), details.numbers(3))
+
+    @property
+    def is_stored(self) -> bool:
+        return bool(self._span()[1])
+
     @functools.cached_property
     def quantization(self) -> Quantization | None:
         table = self._table.table(4)
         if table is None or isinstance(self.dtype, str) or self.dtype.kind not in "iu":
             return None
         if table.number(4, "B"):
-            raise UnsupportedError("block-wise and custom quantization are not supported")
+            raise UnsupportedError("custom, multi-axis and, for this op, block-wise quantization are not supported")
         scales, zero_points = table.array(2, "f"), table.array(3, "q")
         if not scales.any():
             return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,11 +17,11 @@ from mo.front.common.structured_flow import WhileLoop, conditional
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Importer
 from mo.front.source import SourceGraph, SourceNode
-from mo.front.tflite.reader import TO_INTEGERS, TO_REAL, UNREADABLE
+from mo.front.tflite.reader import FROM_BLOCKS, TO_INTEGERS, TO_REAL, UNREADABLE
 from mo.front.tflite.tensors import Quantization
 from mo.graph.dims import may_equal
 from mo.graph.graph import Port
-from mo.graph.types import BOOL, F32, I64, DType
+from mo.graph.types import BOOL, F32, I64, DType, Ints
 
 
 def result_type(node: SourceNode, position: int = 0) -> DType:
@@ -56,6 +57,19 @@ def to_real(b: Builder, node: SourceNode, x: Port, *, quantization: Quantization
     if x.dtype == I64:  # The bias of an int16 layer, which no target dequantizes.
         return b.convert(x - zero, F32) * scale
     return b.apply(ops.Dequantize(), x, scale, zero)
+
+
+@extractor("tflite", FROM_BLOCKS)
+def from_blocks(b: Builder, node: SourceNode, x: Port, scales: Port, *, block_size: int, block_shape: Ints) -> Port:
+    shape = x.type.static_shape
+    if shape and block_shape and block_shape != (*[1] * (len(shape) - 1), block_size):
+        raise UnsupportedError(f"blocks of the shape {block_shape} are not supported")
+    is_divided = shape and block_size > 0 and shape[-1] % block_size == 0
+    if not (shape and is_divided and scales.type.is_float and scales.type.size == math.prod(shape) // block_size):
+        raise ModelError(f"the scales {scales.type} do not fit {x.type} in blocks of {block_size}")
+    factors = b.reshape(b.convert(scales, F32), [-1, 1])
+    rows = b.apply(ops.Dequantize(), b.reshape(x, [-1, block_size]), factors, b.constant(0, x.dtype))
+    return b.reshape(rows, shape)
 
 
 @extractor("tflite", TO_INTEGERS)
@@ -105,7 +119,7 @@ def _bodies(node: SourceNode, count: int) -> Sequence[SourceGraph]:
 
 
 @extractor("tflite", "IF")
-def if_(b: Importer, node: SourceNode, condition: Port, *inputs: Port) -> Sequence[Value]:
+def if_(b: Importer, node: SourceNode, condition: Port, *inputs: Value) -> Sequence[Value]:
     then, otherwise = _bodies(node, 2)
     return conditional(
         b, b.convert(condition, BOOL), lambda: b.inline(then, inputs), lambda: b.inline(otherwise, inputs)
@@ -113,7 +127,7 @@ def if_(b: Importer, node: SourceNode, condition: Port, *inputs: Port) -> Sequen
 
 
 @extractor("tflite", "WHILE")
-def while_(b: Importer, node: SourceNode, *inputs: Port) -> Sequence[Value]:
+def while_(b: Importer, node: SourceNode, *inputs: Value) -> Sequence[Value]:
     test, body = _bodies(node, 2)
     return WhileLoop(b, test, body, inputs).build()
 

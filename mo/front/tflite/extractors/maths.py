@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError
-from mo.front.common import formulas, selection, tables
+from mo.front.common import formulas, noise, selection, tables
 from mo.front.common.channels_last import local_response_norm
 from mo.front.common.complex_numbers import Complex, fourier
 from mo.front.extractors import Value, extractor
@@ -181,3 +181,8 @@ def real_number(b: Builder, node: SourceNode, x: Complex) -> Port:
 def random(b: Builder, node: SourceNode, shape: Port, *, seed: int = 0, seed2: int = 0) -> Sequence[Port]:
     kind = ops.RandomUniform if node.op == "RANDOM_UNIFORM" else ops.RandomNormal
     return b.apply_all(kind(dtype=F32, seeds=(seed, seed2)), shape)
+
+
+@extractor("tflite", "MULTINOMIAL")
+def multinomial(b: Builder, node: SourceNode, logits: Port, count: Port, *, seed: int = 0, seed2: int = 0) -> Port:
+    return noise.multinomial(b, logits, count, result_type(node), (seed, seed2))
