@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -71,17 +69,31 @@ def _captured_values(tf: Any, function: Any) -> dict[str, Any]:
     for outer, inner in zip(function.captured_inputs, _captures(function), strict=True):
         if id(outer) in by_handle or outer.dtype.name not in ("resource", "variant"):
             values[inner.op.name] = by_handle.get(id(outer), outer).numpy()
-        elif outer.dtype.name == "resource" and (table := _exported_table(tf, outer)):
+        elif outer.dtype.name == "resource" and (table := _exported_table(tf, outer, function)):
             values[inner.op.name] = table
     return values
 
 
-def _exported_table(tf: Any, handle: Any) -> _Table | None:
-    """A handle does not tell its types, and TensorFlow refuses to export a table under the wrong ones."""
-    for keys, values in itertools.product(("int32", "int64"), ("int32", "int64", "float32", "float64", "bool")):
-        with contextlib.suppress(tf.errors.OpError):
-            contents = tf.raw_ops.LookupTableExportV2(table_handle=handle, Tkeys=keys, Tvalues=values)
-            return _Table(*(tensor.numpy() for tensor in contents))
+def _lookup_types(function: Any) -> list[tuple[Any, Any]]:
+    """The types of the keys and the values in each look-up in a table."""
+    graph = function.graph.as_graph_def()
+    nodes = [*graph.node, *(node for called in graph.library.function for node in called.node_def)]
+    numbers = {(node.attr["Tin"].type, node.attr["Tout"].type) for node in nodes if node.op == "LookupTableFindV2"}
+    pairs = [(element_type(keys), element_type(values)) for keys, values in sorted(numbers)]
+    return [pair for pair in pairs if not any(isinstance(dtype, str) for dtype in pair)]
+
+
+def _exported_table(tf: Any, handle: Any, function: Any) -> _Table | None:
+    """A handle does not tell its types. A look-up under the wrong ones is an error, where an export would abort."""
+    for keys, values in _lookup_types(function):
+        try:
+            tf.raw_ops.LookupTableFindV2(
+                table_handle=handle, keys=np.zeros(0, keys), default_value=np.zeros((), values)
+            )
+        except tf.errors.OpError:
+            continue
+        contents = tf.raw_ops.LookupTableExportV2(table_handle=handle, Tkeys=keys, Tvalues=values)
+        return _Table(*(tensor.numpy() for tensor in contents))
     return None
 
 

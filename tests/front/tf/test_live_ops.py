@@ -186,8 +186,7 @@ def test_fourier_transforms(tf):
         (lambda tf, x: tf.nn.max_pool2d(x[None], [1, 1, 1, 5], [1, 1, 1, 5], "VALID", name="odd"), "channels"),
         (lambda tf, x: tf.linalg.diag_part(x, k=1, name="odd"), "main diagonal"),
         (lambda tf, x: tf.linalg.det(x[..., :4], name="odd"), "MatrixDeterminant"),
-        (lambda tf, x: x + tf.random.truncated_normal([5], name="odd"), "TruncatedNormal"),
-        (lambda tf, x: x + tf.random.normal([5], name="odd"), "RandomNormal"),
+        (lambda tf, x: x + tf.random.gamma([5], 2.0, name="odd"), "RandomGamma"),
     ],
 )
 def test_refusals_name_the_node(tf, build, words):

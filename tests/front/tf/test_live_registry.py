@@ -15,7 +15,7 @@ pytestmark = pytest.mark.frameworks
 HARMLESS = {
     "it describes a result, which is inferred": (
         "dtype element_dtype shape Tout output_shapes element_shape element_shape_except0 num_elements num_split "
-        "groups Tcomplex Treal"
+        "groups Tcomplex Treal key_dtype value_dtype"
     ),
     "the reader makes it a body": "cond body then_branch else_branch branches",
     "it only decides about an error or a message": (
@@ -23,11 +23,14 @@ HARMLESS = {
     ),
     "it steers a kernel or serves training": (
         "use_cudnn_on_gpu parallel_iterations tensor_array_name grad_a grad_b grad_x grad_y sparse_gradient "
-        "exponential_avg_factor"
+        "exponential_avg_factor precision_config"
     ),
+    "the reader finds a table's initializer by it": "container shared_name use_node_name_sharing",
     "it allows an order, of which ours is one": "sorted is_stable",
     "it arranges several diagonals, which are refused": "align",
 }
+# The same for cuDNN's ops alone. Dropout is refused where it acts, and joining weights is alike for all layers.
+HARMLESS_IN_CUDNN = {"seed", "seed2", "rnn_mode", "direction", "dropout"}
 # Defaults that the extractors spell in another way.
 NEUTRAL = {"dilations": ((),), "data_format": ("NHWC",), "element_shape": (None,)}
 
@@ -35,12 +38,9 @@ NEUTRAL = {"dilations": ((),), "data_format": ("NHWC",), "element_shape": (None,
 @pytest.fixture(scope="module")
 def pairs(tf):
     registry = importlib.import_module("tensorflow.python.framework.op_def_registry")
-    found = [
-        (item, op, registry.get(op))
-        for item in dict.fromkeys(Registry().extractors("tf").all().values())
-        for op in item.ops
-        if "." not in op
-    ]
+    importlib.import_module("tensorflow.compiler.tf2xla.python.xla")
+    listed = [(item, op) for item in dict.fromkeys(Registry().extractors("tf").all().values()) for op in item.ops]
+    found = [(item, op, registry.get(op)) for item, op in listed if "." not in op and not op.startswith("TFLite_")]
     assert not [op for _, op, definition in found if definition is None]
     return [(item, definition) for item, _, definition in found]
 
@@ -52,7 +52,7 @@ def test_every_attribute_is_read_or_known_to_be_harmless(pairs):
         for name in {attribute.name for attribute in op.attr} - item.signature.attributes.keys():
             if name not in item.ignore | FORMAT.ignored_attributes:
                 faults.append(f"{op.name}.{name} makes every node be refused")
-            elif name not in implied | harmless:
+            elif name not in implied | harmless and not (op.name.startswith("Cudnn") and name in HARMLESS_IN_CUDNN):
                 faults.append(f"{op.name}.{name} is ignored")
     assert not faults
 

@@ -1,5 +1,6 @@
 """Writes TFLite models op by op, with LiteRT's own schema, and compares conversions with its reference kernels."""
 
+import contextlib
 import importlib
 
 import numpy as np
@@ -84,11 +85,22 @@ class LiteModel:
         reads = [-1 if x is None else x if type(x) is int else self.constant(x) for x in inputs]
         gives = [x if type(x) is int else self.tensor([], x) for x in results]
         operator = schema.OperatorT(len(self.model.operatorCodes) - 1, reads, gives, customOptions=custom)
-        if table:
+        if table and hasattr(schema.BuiltinOptions2, f"{table}Options"):
+            operator.builtinOptions2Type = getattr(schema.BuiltinOptions2, f"{table}Options")
+            operator.builtinOptions2 = getattr(schema, f"{table}OptionsT")(**options)
+        elif table:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, f"{table}Options")
             operator.builtinOptions = getattr(schema, f"{table}OptionsT")(**options)
         self.graph.operators.append(operator)
         self.graph.outputs += gives
+
+    @contextlib.contextmanager
+    def subgraph(self):
+        """Tensors and ops go to a new subgraph meanwhile, whose number this gives."""
+        outer, self.graph = self.graph, self.schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[])
+        self.model.subgraphs.append(self.graph)
+        yield len(self.model.subgraphs) - 1
+        self.graph = outer
 
     def flat(self):
         builder = importlib.import_module("flatbuffers").Builder()

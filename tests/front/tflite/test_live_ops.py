@@ -230,7 +230,7 @@ def test_detection_post_process(lite, regular):
     [
         (lambda lite, x: lite.op("ADD", [x, x], "Add", fusedActivationFunction=5), "activation = 5"),
         (lambda lite, x: lite.op("FULLY_CONNECTED", [x, x], "FullyConnected", weightsFormat=1), "weights_format"),
-        (lambda lite, x: lite.op("FlexErf", [x], custom=[0]), "FlexErf"),
+        (lambda lite, x: lite.op("FlexQr", [x], custom=[0]), "FlexQr"),
         (lambda lite, x: lite.op("RELU", [x], custom=[0]), "custom RELU"),
         (lambda lite, x: lite.op("MaxUnpooling2D", [x, x], custom=list(struct.pack("<6i", 1, 1, 1, 2, 2, 0))), "tile"),
     ],

@@ -79,7 +79,6 @@ TABLE = [
     _binary("Mod TruncateMod", ops.Mod()),
     _binary("Atan2", formulas.atan2),
     _binary("TruncateDiv", lambda b, x, y: (x - b.apply(ops.Mod(), x, y)) / y if x.type.is_float else x / y),
-    _binary("DivNoNan", lambda b, x, y: _unless_zero(b, y, x / y)),
     _binary("MulNoNan", lambda b, x, y: _unless_zero(b, y, x * y)),
     _binary("Xdivy", lambda b, x, y: _unless_zero(b, x, x / y)),
     _binary("Xlogy", lambda b, x, y: _unless_zero(b, x, x * b.apply(ops.Log(), y))),
@@ -89,6 +88,15 @@ TABLE = [
     tables.ternary("tf", "Select", selection.select_rows),
     tables.ternary("tf", "SelectV2", ops.Select()),
 ]
+
+
+@extractor("tf", "DivNoNan")
+def divide_unless_zero(b: Builder, node: SourceNode, x: Port | Complex, y: Port | Complex) -> Value:
+    if isinstance(x, Port) and isinstance(y, Port):
+        return _unless_zero(b, y, x / y)
+    x, y = Complex.of(b, x), Complex.of(b, y)
+    quotient, length = complex_functions.bilinear(b.multiply, x, complex_functions.reciprocal(b, y)), y.magnitude(b)
+    return Complex(_unless_zero(b, length, quotient.real), _unless_zero(b, length, quotient.imaginary))
 
 
 @extractor("tf", "Pow")

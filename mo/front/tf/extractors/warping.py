@@ -27,6 +27,8 @@ _RADII = {
     "lanczos1": 1, "lanczos3": 3, "lanczos5": 5, "gaussian": 1.5, "box": 1, "triangle": 1, "keyscubic": 2,
     "mitchellcubic": 2,
 }  # fmt: skip
+# These kernels end in a step. Runtimes round in other ways, so their weights are worked out now if that is possible.
+_ABRUPT = ("box", "gaussian")
 # The polynomials for distances below 1 and from 1 to 2, with the highest power first.
 _CUBICS = {
     "keyscubic": ((1.5, -2.5, 0, 1), (-0.5, 2.5, -4, 2)),
@@ -96,7 +98,11 @@ def scale_and_translate(
     for at in range(2):
         count = b.convert(b.gather(size, at), I64)
         factor, shift = (b.gather(unrounded(b, pair), at) for pair in (scale, translation))
-        matrices.append(_resampling_matrix(b, b.size_of(x, 2 + at), count, factor, shift, kernel_type, antialias))
+        operands = [b.size_of(x, 2 + at), count, factor, shift]
+        if kernel_type in _ABRUPT and all(port.type.known is not None for port in operands):
+            operands = [b.constant(b.known(port, "a size"), precise=True) for port in operands]
+        length, count, factor, shift = operands
+        matrices.append(_resampling_matrix(b, length, count, factor, shift, kernel_type, antialias))
     return channels_last.to_channels_last(b, b.matmul(b.matmul(matrices[0], x), matrices[1], transpose_b=True))
 
 
