@@ -28,6 +28,8 @@ def test_stateless_ops_give_tensorflows_numbers(tf, seed):
         for dtype in (np.int32, np.int64):
             yield tf.random.stateless_uniform(shape, seed, dtype(-5), dtype(1000), dtype)
             yield raw.StatelessRandomUniformInt(shape=shape, seed=seed, minval=dtype(3), maxval=dtype(10))
+        yield tf.random.stateless_normal(shape, tf.random.experimental.stateless_split(seed, 3)[2])
+        yield tf.random.stateless_normal(shape, raw.StatelessRandomUniformFullInt(shape=[2], seed=seed, dtype=tf.int64))
         key, counter, algorithm = raw.StatelessRandomGetKeyCounterAlg(seed=seed)
         yield raw.StatelessRandomNormalV2(shape=shape, key=key, counter=counter, alg=algorithm)
         # The low half of the counter overflows.
@@ -72,9 +74,13 @@ def test_draws_have_tensorflows_distribution(tf, name, target):
 
 
 @pytest.mark.parametrize("target", ["ir", "onnx"])
-def test_a_shuffle_reorders_whole_rows(tf, target):
+@pytest.mark.parametrize("stateless", [False, True])
+def test_a_shuffle_reorders_whole_rows(tf, target, stateless):
+    def function(x):
+        return [tf.random.experimental.stateless_shuffle(x, [1, 2]) if stateless else tf.random.shuffle(x)]
+
     rows = np.arange(400, dtype=np.float32).reshape(-1, 2)
-    (got,) = run(mo.convert_model(traced(tf, lambda x: [tf.random.shuffle(x)], [rows]), target=target), [rows])
+    (got,) = run(mo.convert_model(traced(tf, function, [rows]), target=target), [rows])
     np.testing.assert_array_equal(got[np.argsort(got[:, 0])], rows)
     assert (got == rows).mean() < 0.2
 

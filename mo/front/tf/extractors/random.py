@@ -17,11 +17,12 @@ from mo.front.source import SourceNode
 from mo.front.tf.attributes import is_bfloat16
 from mo.front.tf.philox import TRUNCATION, Stream
 from mo.graph.graph import Port
-from mo.graph.tensors import LazyTensor, checked_shape
-from mo.graph.types import F32, I32, I64, Array, DType, Ints
+from mo.graph.tensors import ArrayTensor, LazyTensor, checked_shape
+from mo.graph.types import F32, I32, I64, SMALL, Array, DType, Ints
 
 _PHILOX, _AUTOMATIC = 1, 3
 _UNSEEDED = (0, 0)
+_U64 = np.dtype(np.uint64)
 # All of this many normal values lie beyond the truncation once in 10^8 times.
 _ATTEMPTS = 6
 # A float32 draw has 23 random bits, so that fewer integers than this come about equally often.
@@ -84,21 +85,24 @@ def multinomial(
     return noise.multinomial(b, logits, count, output_dtype, (seed, seed2))
 
 
-@extractor("tf", "RandomShuffle")
-def shuffle(b: Builder, node: SourceNode, x: Port, *, seed: int = 0, seed2: int = 0) -> Port:
+def _shuffled(b: Builder, x: Port, seeds: Ints) -> Port:
     if not x.rank:
         return x
     count = b.size_of(x, 0)
-    _, order = b.apply_all(ops.TopK(axis=0), noise.uniform(b, [count], F32, (seed, seed2)), count)
+    _, order = b.apply_all(ops.TopK(axis=0), noise.uniform(b, [count], F32, seeds), count)
     return b.gather(x, order)
 
 
+@extractor("tf", "RandomShuffle")
+def shuffle(b: Builder, node: SourceNode, x: Port, *, seed: int = 0, seed2: int = 0) -> Port:
+    return _shuffled(b, x, (seed, seed2))
+
+
 def _seeded(seed: Port) -> Stream | None:
-    if seed.type.known is None:
-        return None
-    if seed.type.known.shape != (2,) or not seed.type.is_integer:
+    if not (seed.type.is_integer and seed.type.may_equal(seed.type.with_shape([2]))):
         raise ModelError(f"a seed is two integers, not {seed.type}")
-    return Stream.from_seed(*seed.type.known.tolist())
+    known = seed.constant.numpy() if seed.constant else seed.type.known
+    return None if known is None else Stream.from_seed(*known.tolist())
 
 
 def _keyed(b: Builder, key: Value, counter: Value, algorithm: Port) -> Stream | None:
@@ -136,7 +140,8 @@ def _stored(b: Builder, shape: Port, dtype: DType, make: Callable[[int], Array])
     count = math.prod(checked_shape(b.known_ints(shape, "the shape"), stored=False))
     if count > _MOST_VALUES:
         return None
-    return b.reshape(b.constant(LazyTensor(dtype, [count], lambda: make(count))), shape)
+    values = ArrayTensor(make(count)) if count <= SMALL else LazyTensor(dtype, [count], lambda: make(count))
+    return b.reshape(b.constant(values), shape)
 
 
 def _stateless_floats(b: Importer, node: SourceNode, shape: Port, stream: Stream | None, dtype: DType) -> Port:
@@ -198,6 +203,33 @@ def keyed_integers(
     b: Importer, node: SourceNode, shape: Port, key: Value, counter: Value, algorithm: Port, low: Port, high: Port
 ) -> Port:
     return _stateless_integers(b, shape, _keyed(b, key, counter, algorithm), low, high)
+
+
+def _full_integers(b: Builder, shape: Port, stream: Stream | None, dtype: DType) -> Port:
+    """They mostly serve to split a seed into several."""
+    if dtype.kind not in "iu" or dtype.itemsize < 4:
+        raise ModelError(f"it gives integers of 32 or 64 bits, not {dtype}")
+    if stream and (values := _stored(b, shape, dtype, lambda count: stream.integers(count, dtype).astype(dtype))):
+        return values
+    raise UnsupportedError("integers of the full range need a seed and a shape that are known while converting")
+
+
+@extractor("tf", "StatelessRandomUniformFullInt", ignore=["Tseed"])
+def seeded_full_integers(b: Builder, node: SourceNode, shape: Port, seed: Port, *, dtype: DType = _U64) -> Port:
+    return _full_integers(b, shape, _seeded(seed), dtype)
+
+
+@extractor("tf", "StatelessRandomUniformFullIntV2")
+def keyed_full_integers(
+    b: Builder, node: SourceNode, shape: Port, key: Value, counter: Value, algorithm: Port, *, dtype: DType = _U64
+) -> Port:
+    return _full_integers(b, shape, _keyed(b, key, counter, algorithm), dtype)
+
+
+@extractor("tf", "StatelessShuffle")
+def keyed_shuffle(b: Importer, node: SourceNode, x: Port, key: Value, counter: Value, algorithm: Port) -> Port:
+    _warn_of_other_numbers(b)
+    return _shuffled(b, x, _UNSEEDED)
 
 
 @extractor("tf", "StatelessMultinomial", ignore=["Tseed"])

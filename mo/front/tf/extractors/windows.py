@@ -18,6 +18,7 @@ from mo.front.common.window_cells import patches
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
+from mo.graph.tensors import checked_shape
 from mo.graph.types import I64, DType, Ints
 
 DataFormat: TypeAlias = Literal["NHWC", "NCHW", "NDHWC", "NCDHW", "CHANNELS_LAST", "CHANNELS_FIRST"]
@@ -191,6 +192,7 @@ def max_pool_v2(
 def _cells_and_places(b: Builder, x: Port, kernel: Ints, steps: Ints, gaps: Ints, padding: str) -> tuple[Port, Port]:
     """[batch, rows, columns, cells, channels]: each window's cells, and their places in the image, or -1 outside."""
     mode: ops.Padding = "same_upper" if padding == "SAME" else "explicit"
+    checked_shape(kernel, stored=False)
     height, width = b.size_of(x, 1), b.size_of(x, 2)
     numbered = b.reshape(b.range(1, height * width + 1), [1, height, width, 1])
     cells = replace_axes(b, patches(b, x, kernel, steps, gaps, mode), 3, 4, [math.prod(kernel), b.size_of(x, 3)])
