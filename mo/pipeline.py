@@ -39,7 +39,7 @@ class Conversion:
     def __init__(self, context: Context, registry: Registry | None = None, format: Format | None = None) -> None:
         options = context.options
         self.context = context
-        self.registry = registry or Registry(options.extensions)
+        self.registry = context.registry = registry or Registry(options.extensions)
         self.format = format or detect_format(options, self.registry.formats)
         self.target = self.registry.targets[options.target]
         self.schedule = self.registry.schedule(self.format.name, options.target)
@@ -108,7 +108,7 @@ class Conversion:
         return Driver(self.context, lambda graph: SourceSite(graph, self.format.commutative))
 
     def _importer(self) -> Importer:
-        return Importer(self.extractors, self.format.ignored_attributes, self.context)
+        return Importer(self.extractors, self.context)
 
     def _infer(self, source: SourceGraph, tensors: Sequence[str]) -> list[TensorType | None]:
         """Lowers what lies in front of a cut, only to learn the types there. That part may well be unsupported."""

@@ -38,6 +38,7 @@ class Registry:
         self.targets: dict[str, Target] = {}
         # Those of the formats and the targets.
         self.flags: dict[str, Flag] = {}
+        self._extractors: dict[str, ExtractorTable] = {}
         for package in (front, back):
             for item in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
                 if item.ispkg:
@@ -122,6 +123,8 @@ class Registry:
         from mo.front.extractor_table import ExtractorTable
         from mo.front.extractors import Extractor
 
+        if format in self._extractors:
+            return self._extractors[format]
         table = ExtractorTable(self.formats[format])
         table.add(_declared(self.plugins(format, "", built_in=True), Extractor), are_built_in=True)
         foreign = _declared_or_imported(self.plugins(format, "", built_in=False), Extractor)
@@ -129,7 +132,7 @@ class Registry:
             _check_spelling(item.format, [*self.formats, *UNREAD_FRAMEWORKS], f"The extractor at {item.origin}")
             item.check()
         table.add(foreign)
-        return table
+        return self._extractors.setdefault(format, table)
 
     def emitters(self, target: str) -> Emitters:
         from mo.back.emitting import Emitter, Emitters

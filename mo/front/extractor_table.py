@@ -17,6 +17,7 @@ class ExtractorTable:
 
     def __init__(self, format: Format) -> None:
         self._format = format.name
+        self.ignored_attributes = format.ignored_attributes
         self._table: dict[str, Extractor] = {}
         # The source text of each module that has not been imported.
         self._waiting: dict[str, bytes] = {}

@@ -50,10 +50,9 @@ def list_by_op(nodes: Iterable[SourceNode]) -> str:
 class Importer(Builder):
     """The builder that extractors receive. It can also lower a nested source graph in place."""
 
-    def __init__(self, extractors: ExtractorTable, ignored: Collection[str], context: Context) -> None:
+    def __init__(self, extractors: ExtractorTable, context: Context) -> None:
         super().__init__(static_shape=context.options.static_shape)
         self._extractors = extractors
-        self._ignored = ignored
         self.context = context
         self._scopes: list[dict[str, Value]] = []
         self._unsupported: dict[SourceNode, None] = {}
@@ -68,6 +67,14 @@ class Importer(Builder):
             raise ModelError(f"a nested graph takes {len(graph.inputs)} input(s), but is given {len(inputs)}")
         given = {endpoint.tensor: value for endpoint, value in zip(graph.inputs, inputs, strict=True)}
         return self.lower(graph, given, [endpoint.tensor for endpoint in graph.outputs])
+
+    def extract_as(self, format: str, node: SourceNode, inputs: Sequence[Value | None]) -> Sequence[Value | None]:
+        """The results of a node that belongs to another format, by that format's extractors."""
+        own, self._extractors = self._extractors, self.context.registry.extractors(format)
+        try:
+            return self._results(node, list(inputs))
+        finally:
+            self._extractors = own
 
     def port(self, value: Value | None) -> Port:
         """`value`, which must be a tensor. A failure that it stands for is raised now."""
@@ -140,7 +147,7 @@ class Importer(Builder):
         if composite and (whole := composite.lower(node.op, inputs, lambda parts: self._results(node, parts))):
             return whole
         arguments = extractor.bind_inputs(node, inputs)
-        attributes = extractor.bind_attributes(node, self._ignored)
+        attributes = extractor.bind_attributes(node, self._extractors.ignored_attributes)
         try:
             results = extractor.function(self, node, *arguments, **attributes)
             results = [results] if isinstance(results, Port | Handle) else list(results)

@@ -12,6 +12,7 @@ from mo.graph.types import Array, DType, Ints
 from mo.options.flags import Options
 
 if TYPE_CHECKING:
+    from mo.registry import Registry
     from mo.rewrite.passes import Pass
 
 _log = logging.getLogger("mo")
@@ -66,6 +67,8 @@ class Context:
     quiet: bool = False
     # The model's own source graph, as opposed to those nested in it.
     source: object = None
+    # Set by the conversion that uses this context.
+    registry: Registry = field(init=False, repr=False)
 
     def is_main(self, graph: object) -> bool:
         """False for a function, a branch or the body of a loop. In the core graph, their results have no names."""

@@ -18,7 +18,7 @@ from mo.front.formats import open_model
 from mo.front.source import Endpoint, SourceGraph, SourceNode
 from mo.front.tflite import kernels, schema
 from mo.front.tflite.flatbuffer import Buffer, Table
-from mo.front.tflite.flex import FLEX, FlexOps
+from mo.front.tflite.flex import FLEX, tensorflow_op
 from mo.front.tflite.kernels import Reading, Scales
 from mo.front.tflite.tensors import Blocks, Quantization, TensorEntry
 from mo.rewrite.context import Context
@@ -41,12 +41,12 @@ def read(context: Context) -> SourceGraph:
     buffer = Buffer(open_model(context.options))
     if buffer.file.data[4:8] != b"TFL3":
         raise ModelError(f"'{buffer.file.name}' is not a TFLite model: it lacks the mark TFL3")
-    return _Model(Table(buffer, buffer.follow(0)), FlexOps(context.options)).read(context.options.signature)
+    return _Model(Table(buffer, buffer.follow(0)), context).read(context.options.signature)
 
 
 class _Model:
-    def __init__(self, root: Table, flex: FlexOps) -> None:
-        self.root, self.flex = root, flex
+    def __init__(self, root: Table, context: Context) -> None:
+        self.root, self.context = root, context
         self.buffers, self.subgraphs = root.tables(4), root.tables(2)
         self.op_names = [_op_name(code) for code in root.tables(1)]
         self._graphs: dict[int, SourceGraph] = {}
@@ -254,8 +254,8 @@ class _Subgraph:
         bodies += map(self.model.graph, attributes.pop("branch_subgraphs", ()))
         # Ops have no names. These differ from the tensors', so that --input with a tensor's name cuts at the tensor.
         name = f"{self.names[outputs[0]]}/{op}" if outputs else op
-        if tensorflow_op := self.model.flex.tensorflow_op(op):
-            op, attributes["op"] = FLEX, tensorflow_op
+        if carried := tensorflow_op(op, self.model.context):
+            op, attributes["op"] = FLEX, carried
         present = [[index for index in side if index >= 0] for side in (inputs, outputs)]
         try:
             scales = Scales(self._scales(inputs), self._scales(outputs), self._scales(self._tensors(table, 8)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo.errors import UnsupportedError
-from mo.front.common.foreign import SERIALIZED_NODE, extract_as
+from mo.front.common.foreign import SERIALIZED_NODE
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Importer
 from mo.front.source import SourceNode
@@ -22,4 +22,4 @@ def serialized_node(
     attributes = Attributes(SCHEMA.parse("Node", file).attr, file)
     if "branches" in attributes or any(isinstance(value, FunctionName) for value in attributes.values()):
         raise UnsupportedError(f"{op} calls a function, which the file does not hold")
-    return extract_as("tf", b, SourceNode(op, node.inputs, attributes, node.name, node.outputs), inputs)
+    return b.extract_as("tf", SourceNode(op, node.inputs, attributes, node.name, node.outputs), inputs)

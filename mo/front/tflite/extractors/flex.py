@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mo.errors import ModelError
-from mo.front.common.foreign import SERIALIZED_NODE, extract_as
+from mo.front.common.foreign import SERIALIZED_NODE
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Importer
 from mo.front.source import SourceNode
@@ -20,4 +20,4 @@ def flex(b: Importer, node: SourceNode, *inputs: Value, op: str, options: bytes)
     if len(strings) != 2 or strings[0] != op.encode():
         raise ModelError(f"its options do not describe a {op}")
     attributes = {"op": op, "definition": strings[1]}
-    return extract_as("tf", b, SourceNode(SERIALIZED_NODE, node.inputs, attributes, node.name, node.outputs), inputs)
+    return b.extract_as("tf", SourceNode(SERIALIZED_NODE, node.inputs, attributes, node.name, node.outputs), inputs)
