@@ -122,6 +122,8 @@ class RandomGraph(Draw):
         if plain.dtype.kind != "f" or isinstance(op, _EXACT):
             return twins
         size = np.where(np.isfinite(plain), np.abs(plain), 0)
+        if ((size > 0) & (size < np.finfo(F32).tiny)).any():
+            raise ValueError("a runtime may flush denormal numbers to zero")
         if not isinstance(op, _RELATIVE):
             size = size + 0.1 * size.max(initial=0) + 0.01
         error = _NOISE * size * self.noise.choice([-1, 1], plain.shape)

@@ -59,8 +59,8 @@ class FuseAttention(BackReplacementPattern):
     pattern = p.op(ops.MatMul, _weights, p.any("values"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if not self.context.options.allows_ir_opset(13):
-            return Skip("--max_ir_opset rules out the layer")
+        if not self.context.options.allows_ir_opset(13) or self.context.options.lacks_avx:
+            return Skip("--max_ir_opset or --for_sse41 rules out the layer")
         product, scale = _unscaled(m.scores)
         op, mask = product.op, m.get("mask") or b.constant(0, np.float32)
         if not isinstance(op, ops.MatMul) or op.transpose_a or len(product.uses) > 1 or m.root.op != ops.MatMul():

@@ -12,6 +12,7 @@ import numpy as np
 from mo.plugin import Builder, Dim, Match, Node, Port, Skip, ops, p
 
 from .. import formulas
+from ..regions import position_sensitive_means
 from .catalogue import RUNS_RIGHT, Correction, Workaround, fenced, sources
 
 if TYPE_CHECKING:
@@ -414,3 +415,21 @@ class CopyInputToOutput(Workaround):
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return b.parameter("x", (None, None))
+
+
+class ExpandDynamicPSROIPooling(Workaround):
+    """OpenVINO runs PSROIPooling only with fixed shapes."""
+
+    pattern = p.op(ops.PSROIPooling, p.any("x"), p.any("regions"), name="pooled")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        if m.x.type.static_shape is not None and m.regions.type.static_shape is not None:
+            return RUNS_RIGHT
+        return position_sensitive_means(b, m.op("pooled", ops.PSROIPooling), m.x, m.regions)
+
+    feed = (np.arange(64).reshape(1, 4, 4, 4), [[0, 0, 1, 3, 2]])
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        op = ops.PSROIPooling(spatial_scale=1.0, output_dim=1, group_size=2)
+        return b.apply(op, b.parameter("x", (1, 4, 4, 4)), b.parameter("regions", (None, 5)))

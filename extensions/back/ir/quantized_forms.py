@@ -80,7 +80,7 @@ class ExpandFakeQuantize(Workaround):
         axes = {x.rank + at for port in limits for at, size in enumerate(port.shape, -port.rank) if size != 1}
         allowed = {0, 1}
         is_fused = any(isinstance(port.op, _FUSE_BY_CHANNEL) for port in sources(x, (ops.Elementwise, ops.Concat)))
-        if x.constant is None and x.type.static_shape is not None and not is_fused:
+        if x.constant is None and x.type.static_shape is not None and not (is_fused or self.context.options.lacks_avx):
             allowed.add(x.rank - 1)
         if x.constant is not None and any(isinstance(node.op, ops.Reshaping) for node in m.snapped.readers):
             allowed.clear()
@@ -136,6 +136,21 @@ class FenceReductionBeforeFakeQuantize(Fencing):
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return _snapped(b, b.reduce(ops.ReduceMean, b.parameter("x", (2, 2, 2, 2)), [0, 1]), [3, 9])
+
+
+class FenceScaleBeforeFakeQuantize(Fencing):
+    """OpenVINO folds a scale or a shift for each channel wrongly into a FakeQuantize whose later axes are dynamic."""
+
+    _arithmetic = (ops.Multiply, ops.Divide, ops.Add, ops.Subtract)
+    pattern = p.op(ops.FakeQuantize, p.op(_arithmetic, p.any("x"), p.const("factor"), name="fenced", shared=True), ...)
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        is_dynamic = not all(isinstance(size, int) for size in m.fenced.shape[2:])
+        return is_dynamic and m.factor.type.size != 1 and not isinstance(m.x.op, ops.Convolution)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return _snapped(b, b.parameter("x", (1, 8, None, None)) * b.positive(8, 1, 1))
 
 
 class FenceWeightsScaledByInput(Fencing):

@@ -67,6 +67,21 @@ class FenceMeanForSse41(_ForSse41):
         return centred / (b.sqrt(b.reduce(ops.ReduceMean, b.power(centred, 2), [1, 2, 3], keep_dims=True)) + 0.1)
 
 
+class FenceNormalizationForSse41(_ForSse41):
+    """On SSE4.1, OpenVINO fuses a PRelu wrongly into the NormalizeL2 in front."""
+
+    stage = "finish"
+    pattern = p.op(ops.PRelu, p.op(ops.NormalizeL2, name="x", shared=True), p.any("slope"))
+
+    def simpler(self, b: Builder, m: Match) -> Port:
+        return b.apply(m.root.op, fenced(b, m.x), m.slope)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.apply(ops.NormalizeL2(axes=(1, 2, 3), epsilon=0.1), b.parameter("x", (4, 4, 1, 4)))
+        return b.apply(ops.PRelu(), x, 0.7)
+
+
 class TransposeTinyProductForSse41(_ForSse41):
     """On SSE4.1, OpenVINO's kernel for matrices of at most 2 x 2 is wrong. It leaves transposed ones to another."""
 

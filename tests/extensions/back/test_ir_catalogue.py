@@ -22,7 +22,7 @@ I32, I64 = np.int32, np.int64
 @pytest.mark.parametrize("isa", ["ALL", "AVX2", "SSE41"])
 def test_openvino_is_right_with_each_workaround(isa):
     command = [sys.executable, "-m", "tests.workarounds", "--json"]
-    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa}
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa, "OV_CPU_MAX_ISA": isa}
     done = subprocess.run(command, env=environment, cwd=Path(__file__).parents[3], capture_output=True, check=True)
     outcomes = json.loads(done.stdout)
     assert {id: mended for id, (mended, _) in outcomes.items()} == dict.fromkeys(WORKAROUNDS, RIGHT)
@@ -35,7 +35,7 @@ def test_openvino_is_right_with_each_workaround(isa):
 def test_each_pass_for_ir_is_in_the_catalogue_or_is_no_workaround():
     own = {id for id, item in load_passes().items() if ".back.ir." in item.__module__ and id == item.id}
     lowerings = {"FuseAttention", "QuantizePairToFakeQuantize", "LowerQuantize", "SignWeights", "UseOldTopK"}
-    others = {"IntegerInputToFakeQuantize", "KeepRuntimeArithmetic", "RefuseWideIntegers"}
+    others = {"IntegerInputToFakeQuantize", "RefuseWideIntegers"}
     assert own - set(WORKAROUNDS) == lowerings | others
 
 
@@ -169,6 +169,16 @@ HARMLESS = {
         lambda b: snapped(b, b.reduce(ops.ReduceMean, image(b), [1], keep_dims=True)),
     ],
     "FenceRepeatedParts": [lambda b: b.concat([b.split(image(b), 3, 2)[0]] * 2, 3)],
+    "FenceScaleBeforeFakeQuantize": [
+        lambda b: snapped(b, image(b) * b.positive(4, 1, 1)),
+        lambda b: snapped(b, b.parameter("x", (1, 4, None, None)) * 3),
+        lambda b: snapped(
+            b, b.convolution(b.parameter("x", (1, 4, None, 3)), b.random(4, 4, 1, 1)) + b.random(4, 1, 1)
+        ),
+    ],
+    "ExpandDynamicPSROIPooling": [
+        lambda b: b.apply(ops.PSROIPooling(spatial_scale=1.0, output_dim=1, group_size=2), image(b), b.random(1, 5))
+    ],
     "FenceShiftBeforeScale": [
         lambda b: (vector(b) - 127.5) / 127.5,
         lambda b: (vector(b) + 3) * 2,
