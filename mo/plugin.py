@@ -2,7 +2,7 @@
 
 from mo import ops
 from mo.back.emitting import Emitters, emitter
-from mo.back.ir.layer import Layer, Weights
+from mo.back.ir.layer import IrWriter, Layer, Weights
 from mo.back.onnx.writer import OnnxWriter, Value
 from mo.back.targets import Destination, Interpreter, Target
 from mo.builder import Builder, boxes
@@ -28,8 +28,8 @@ from mo.rewrite.passes import BackReplacementPattern, Match, MiddleReplacementPa
 __all__ = [
     "Array", "BackReplacementPattern", "Builder", "ChannelsLast", "Context", "CustomOp", "Destination", "Dim",
     "Emitters", "FileTensor", "Flag", "Floats", "Format", "FrontReplacementPattern", "Graph", "Handle", "Importer",
-    "Interpreter", "Ints", "Layer", "MappedFile", "Match", "MiddleReplacementPattern", "ModelError", "Moved", "Node",
-    "OnnxWriter", "Op", "OptionError", "Port", "Skip", "SourceGraph", "SourceMatch", "SourceNode", "Target", "Tensor",
-    "TensorType", "UnsupportedError", "Value", "Weights", "boxes", "emitter", "extractor", "invert_order",
-    "never_negative", "open_model", "ops", "p", "unknown",
+    "Interpreter", "Ints", "IrWriter", "Layer", "MappedFile", "Match", "MiddleReplacementPattern", "ModelError",
+    "Moved", "Node", "OnnxWriter", "Op", "OptionError", "Port", "Skip", "SourceGraph", "SourceMatch", "SourceNode",
+    "Target", "Tensor", "TensorType", "UnsupportedError", "Value", "Weights", "boxes", "emitter", "extractor",
+    "invert_order", "never_negative", "open_model", "ops", "p", "unknown",
 ]  # fmt: skip

@@ -6,7 +6,19 @@ import math
 
 import numpy as np
 
-from mo.plugin import BackReplacementPattern, Builder, Layer, Match, Node, OnnxWriter, Port, Value, emitter, ops, p
+from mo.plugin import (
+    BackReplacementPattern,
+    Builder,
+    IrWriter,
+    Layer,
+    Match,
+    OnnxWriter,
+    Port,
+    Value,
+    emitter,
+    ops,
+    p,
+)
 
 # Far below the step between two draws.
 _UNNOTICEABLE = 1e-30
@@ -28,16 +40,16 @@ class NormalFromUniform(BackReplacementPattern):
 
 
 @emitter("ir", ops.RandomUniform)
-def uniform_layer(op: ops.RandomUniform, node: Node) -> Layer:
+def uniform_layer(w: IrWriter, op: ops.RandomUniform, *inputs: Port) -> Layer:
     low = 0.0
     if not any(op.seeds):
         # OpenVINO merges layers that are alike, and draws that should be independent would be one.
-        draws = [other for other in node.graph.ordered() if isinstance(other.op, ops.RandomUniform)]
-        low = draws.index(node) * _UNNOTICEABLE
+        draws = [other for other in w.node.graph.ordered() if isinstance(other.op, ops.RandomUniform)]
+        low = draws.index(w.node) * _UNNOTICEABLE
     limits = np.array(low, op.dtype), np.array(1, op.dtype)
     global_seed, op_seed = (seed % 2**64 for seed in op.seeds)
     return Layer(
-        "RandomUniform", 8, [node.inputs[0], *limits], output_type=op.dtype, global_seed=global_seed, op_seed=op_seed
+        "RandomUniform", 8, [inputs[0], *limits], output_type=op.dtype, global_seed=global_seed, op_seed=op_seed
     )
 
 

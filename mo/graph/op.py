@@ -10,7 +10,7 @@ import numpy as np
 
 from mo.declarations import Origin, declare
 from mo.errors import ModelError, UnsupportedError
-from mo.graph.tensors import Tensor
+from mo.graph.tensors import Region, Tensor
 from mo.graph.types import SMALL, Array, Ints, TensorType
 
 if TYPE_CHECKING:
@@ -121,6 +121,8 @@ class Op:
         if not condition:
             raise ModelError(f"{self.kind}: {problem}")
 
+    # Each op has its own number of operands, and `*inputs: Any, **_: Any` is the one way to tell a type checker so.
+
     def infer(self, *inputs: Any, **_: Any) -> TensorType | Sequence[TensorType]:
         """The result types, from one `TensorType` per operand."""
         raise NotImplementedError
@@ -129,12 +131,12 @@ class Op:
         """The results, from one array per operand. The caller casts them to the inferred element types."""
         raise UnsupportedError(f"{self.kind} has no NumPy evaluation")
 
-    def evaluate_region(self, *arguments: Any, **_: Any) -> Array | None:
-        """Given `(region, result_shape, *tensors)`, one box of the result; None where it takes all to get a part."""
+    def evaluate_region(self, region: Region, shape: Ints, *inputs: Any, **_: Any) -> Array | None:
+        """One box of a result of this shape, from one `Tensor` per operand; None where it takes all to get a part."""
         return None
 
-    def before_transpose(self, *arguments: Any, **_: Any) -> Moved | None:
-        """Given `(order, *types)`, the op that does this one's work ahead of a Transpose; None if there is none."""
+    def before_transpose(self, order: Ints, *inputs: Any, **_: Any) -> Moved | None:
+        """From one `TensorType` per operand, the op that does this one's work ahead of a Transpose, if there is one."""
         return None
 
 

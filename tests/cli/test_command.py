@@ -178,7 +178,8 @@ def test_a_conversion_loads_no_framework(tmp_path):
 
 def test_progress_shows_on_a_terminal_alone(tmp_path):
     (tmp_path / "slow.py").write_text(
-        "import time\nfrom mo.plugin import *\nclass Slow(MiddleReplacementPattern):\n def run(self, b): time.sleep(2.5)"
+        "import time\nfrom mo.plugin import *\n"
+        "class Slow(MiddleReplacementPattern):\n def run(self, b): time.sleep(2.5)"
     )
     shutil.copy(DEMO, tmp_path)
     command = [sys.executable, ROOT / "mo.py", "-m", "frozen.pb", "--extensions", "slow.py"]

@@ -8,9 +8,9 @@ from mo.plugin import (
     Array,
     BackReplacementPattern,
     Builder,
+    IrWriter,
     Layer,
     Match,
-    Node,
     Op,
     Port,
     Skip,
@@ -37,8 +37,8 @@ class Attention(Op):
 
 
 @emitter("ir", Attention)
-def attention(op: Attention, node: Node) -> Layer:
-    return Layer("ScaledDotProductAttention", 13, [*node.inputs, np.array(op.scale, np.float32)], causal=False)
+def attention(w: IrWriter, op: Attention, *inputs: Port) -> Layer:
+    return Layer("ScaledDotProductAttention", 13, [*inputs, np.array(op.scale, np.float32)], causal=False)
 
 
 def _unscaled(port: Port) -> tuple[Port, float]:

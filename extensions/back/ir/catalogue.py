@@ -12,6 +12,7 @@ from mo.plugin import (
     Array,
     BackReplacementPattern,
     Builder,
+    IrWriter,
     Layer,
     Match,
     Node,
@@ -65,8 +66,8 @@ class Fence(Op):
 
 
 @emitter("ir", Fence)
-def roll_by_zero(op: Fence, node: Node) -> Layer:
-    (x,), zero = node.inputs, np.zeros(1, np.int64)
+def roll_by_zero(w: IrWriter, op: Fence, *inputs: Port) -> Layer:
+    (x,), zero = inputs, np.zeros(1, np.int64)
     if x.type.dims != ():
         return Layer("Roll", 7, [x, zero, zero])
     vector = x.type.with_shape([1])

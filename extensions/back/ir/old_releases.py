@@ -6,7 +6,7 @@ import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mo.plugin import BackReplacementPattern, Builder, Layer, Match, Node, Port, Skip, emitter, ops, p
+from mo.plugin import BackReplacementPattern, Builder, IrWriter, Layer, Match, Port, Skip, emitter, ops, p
 
 from .catalogue import Workaround
 
@@ -46,9 +46,9 @@ class UnstableTopK(ops.TopK):
 
 
 @emitter("ir", UnstableTopK)
-def unstable_top_k(op: UnstableTopK, node: Node) -> Layer:
+def unstable_top_k(w: IrWriter, op: UnstableTopK, *inputs: Port) -> Layer:
     mode = "max" if op.largest else "min"
-    return Layer("TopK", 3, node.inputs, axis=op.axis, mode=mode, sort="value", index_element_type=op.dtype)
+    return Layer("TopK", 3, inputs, axis=op.axis, mode=mode, sort="value", index_element_type=op.dtype)
 
 
 class UseOldTopK(BackReplacementPattern):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mo.plugin import BackReplacementPattern, Builder, Layer, Match, Node, Port, Skip, emitter, ops, p
+from mo.plugin import BackReplacementPattern, Builder, IrWriter, Layer, Match, Port, Skip, emitter, ops, p
 
 _CONVOLUTIONS = (ops.Convolution, ops.ConvolutionTranspose)
 
@@ -97,15 +97,14 @@ class LowerQuantize(BackReplacementPattern):
 
 
 @emitter("ir", ops.Dequantize)
-def dequantize(op: ops.Dequantize, node: Node) -> Layer:
-    q, scale, zero = node.inputs
+def dequantize(w: IrWriter, op: ops.Dequantize, q: Port, scale: Port, zero: Port) -> Layer:
     x = Layer("Convert", 1, [q], [q.type.with_dtype(scale.dtype)], destination_type=scale.dtype)
     if zero.constant is None or zero.constant.numpy().any():
         offset = Layer("Convert", 1, [zero], [zero.type.with_dtype(scale.dtype)], destination_type=scale.dtype)
-        x = Layer("Subtract", 1, [x, offset], [node.output.type], auto_broadcast="numpy")
+        x = Layer("Subtract", 1, [x, offset], [w.node.output.type], auto_broadcast="numpy")
     return Layer("Multiply", 1, [x, scale], auto_broadcast="numpy")
 
 
 @emitter("ir", ops.FakeQuantize)
-def fake_quantize(op: ops.FakeQuantize, node: Node) -> Layer:
-    return Layer("FakeQuantize", 1, node.inputs, levels=op.levels, auto_broadcast="numpy")
+def fake_quantize(w: IrWriter, op: ops.FakeQuantize, *inputs: Port) -> Layer:
+    return Layer("FakeQuantize", 1, inputs, levels=op.levels, auto_broadcast="numpy")

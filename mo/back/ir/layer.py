@@ -1,15 +1,23 @@
-"""What an IR emitter returns. An emitter is a function of `(op, node)`."""
+"""What an IR emitter is given, and what it returns."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mo.back.half import Weights as Weights
-from mo.graph.graph import Graph, Port
+from mo.graph.graph import Graph, Node, Port
 from mo.graph.types import Array, TensorType
+
+
+class IrWriter(NamedTuple):
+    """An emitter's `w`. `node` is the core node that is being written."""
+
+    node: Node
+    # Whether --max_ir_opset allows the layers of an op set.
+    allows_opset: Callable[[int], bool]
 
 
 class Body(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from mo.back.emitting import Emitters
 from mo.back.half import exact_nodes
 from mo.back.ir import xml
-from mo.back.ir.layer import Body, Input, Layer, Output, Weights, converted, ints
+from mo.back.ir.layer import Body, Input, IrWriter, Layer, Output, Weights, converted, ints
 from mo.back.names import UniqueNames
 from mo.back.targets import Destination
 from mo.back.weights import WeightFile
@@ -116,9 +116,11 @@ class _Network:
             layer = Layer("Parameter", 1, [], shape=xml.partial_shape(type.dims), element_type=type.dtype)
             self._add(layer, node, port_info=_layout_info(op.layout))
             return
-        function = self._shared.emitters.find(op)
-        assert function is not None
-        self._add(function(op, node), node)
+        emitters = self._shared.emitters
+        layer = emitters.emit(IrWriter(node, self._shared.allows_opset), op, *node.inputs)
+        if not isinstance(layer, Layer):
+            raise emitters.wrong_result(op, layer, 'return Layer("Kind", opset, inputs)')
+        self._add(layer, node)
 
     def _result(self, node: Node, stacked: bool) -> int:
         assert isinstance(node.op, Result)

@@ -52,11 +52,14 @@ def _opening(number: int) -> bytes:
     return encode_varint(number << 3 | LENGTH_DELIMITED)
 
 
+def opset_import(domain: str, version: int) -> bytes:
+    return encode_field(8, _text(1, domain) + _integer(2, version))
+
+
 def model_start(opset: int, version: str) -> bytes:
     """All of a model up to the length of its graph, which takes `LENGTH_BYTES`."""
     ir_version = next((ir for last, ir in _IR_VERSIONS.items() if opset <= last), _LATEST_IR_VERSION)
-    imports = encode_field(8, _text(1, "") + _integer(2, opset))
-    return _integer(1, ir_version) + _text(2, "mo") + _text(3, version) + imports + _opening(_GRAPH)
+    return _integer(1, ir_version) + _text(2, "mo") + _text(3, version) + opset_import("", opset) + _opening(_GRAPH)
 
 
 def padded_length(length: int) -> bytes:
@@ -101,10 +104,17 @@ def _attribute(name: str, value: Any) -> bytes:
     return encode_field(5, _text(1, name) + encoded + _integer(20, kind))
 
 
-def node(kind: str, name: str, inputs: Iterable[str], outputs: Iterable[str], attributes: Mapping[str, Any]) -> bytes:
+def node(
+    kind: str, name: str, inputs: Iterable[str], outputs: Iterable[str], attributes: Mapping[str, Any], domain: str
+) -> bytes:
     parts = [*(_text(1, x) for x in inputs), *(_text(2, x) for x in outputs), _text(3, name), _text(4, kind)]
     parts += [_attribute(key, value) for key, value in attributes.items() if value is not None]
-    return encode_field(1, b"".join(parts))
+    return encode_field(1, b"".join(parts) + (_text(7, domain) if domain else b""))
+
+
+def inner_value(info: bytes) -> bytes:
+    """Declares the type of a tensor that is no input or output. It may stand among a graph's nodes."""
+    return encode_field(13, info)
 
 
 def value_info(name: str, dtype: DType, dims: Iterable[int | str] | None) -> bytes:

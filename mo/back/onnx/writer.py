@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,9 +15,10 @@ from mo.back.half import Weights, exact_nodes
 from mo.back.names import UniqueNames
 from mo.back.onnx import messages, old_opsets
 from mo.back.onnx.initializers import DataFile, Initializers, needs_data_file
+from mo.back.onnx.standard_ops import STANDARD_OPS
 from mo.back.targets import Destination
 from mo.back.weights import WeightFile
-from mo.errors import MoError, UnsupportedError
+from mo.errors import MoError, PluginError, UnsupportedError
 from mo.graph.dims import Dim
 from mo.graph.graph import Graph, Node, Port
 from mo.graph.op import Constant, Op, Parameter, Result
@@ -49,6 +50,7 @@ class _Call(NamedTuple):
     inputs: list[Value | None]
     outputs: list[Value]
     attributes: dict[str, Any]
+    domain: str
 
 
 @dataclass
@@ -61,6 +63,8 @@ class _Shared:
     node_names: UniqueNames
     opset: int
     compress: bool
+    # The version of each other domain that a node is in.
+    domains: dict[str, int] = field(default_factory=dict)
 
 
 class _OldOpsetError(UnsupportedError):
@@ -110,6 +114,7 @@ def _write_at(
         encoded = OnnxWriter(graph, shared).main_graph(stem)
     file.writelines([*initializers.encoded, encoded])
     length = file.tell() - start
+    file.writelines(messages.opset_import(domain, version) for domain, version in shared.domains.items())
     file.seek(start - messages.LENGTH_BYTES)
     file.write(messages.padded_length(length))
 
@@ -137,27 +142,34 @@ class OnnxWriter:
         self._pinned: dict[Port, str] = {}
         self._exact: Collection[Node] = exact_nodes(graph) if shared.compress else ()
 
-    def op(self, kind: str, /, *inputs: Input, **attributes: Any) -> Value:
+    def op(self, kind: str, /, *inputs: Input, domain: str = "", **attributes: Any) -> Value:
         """Add an ONNX node with one output. An attribute that is None is left out."""
-        return self.op_all(kind, 1, *inputs, **attributes)[0]
+        return self.op_all(kind, 1, *inputs, domain=domain, **attributes)[0]
 
-    def op_all(self, kind: str, outputs: int, /, *inputs: Input, **attributes: Any) -> list[Value]:
+    def op_all(self, kind: str, outputs: int, /, *inputs: Input, domain: str = "", **attributes: Any) -> list[Value]:
+        if domain:
+            self._shared.domains.setdefault(domain, 1)
+        elif kind not in STANDARD_OPS:
+            raise PluginError(f'ONNX has no op {kind}; name a domain of your own, as in domain="com.acme"')
         operands: Sequence[Input] = inputs
-        if self.opset < 13:
+        if self.opset < 13 and not domain:
             if (older := old_opsets.restated(kind, inputs, attributes)) is None:
                 raise _OldOpsetError(13, f"{kind} with a computed operand")
             operands, attributes = older
         values = [None if source is None else self._value(source) for source in operands]
         while values and values[-1] is None:
             values.pop()
-        self._pending.append(_Call(kind, values, [Value() for _ in range(outputs)], attributes))
+        self._pending.append(_Call(kind, values, [Value() for _ in range(outputs)], attributes, domain))
         return self._pending[-1].outputs
 
     def emit(self, op: Op, *inputs: Any) -> Any:
         """What the emitter of another op gives."""
-        function = self._shared.emitters.find(op)
-        assert function is not None
-        return function(self, op, *inputs)
+        return self._shared.emitters.emit(self, op, *inputs)
+
+    def import_domain(self, domain: str, version: int) -> None:
+        """For a domain whose version is not 1. Call it before `op`."""
+        if self._shared.domains.setdefault(domain, version) != version:
+            raise UnsupportedError(f"the model would need two versions of the domain {domain}")
 
     def typed(self, x: Port, dtype: npt.DTypeLike = np.int64) -> Input:
         """`x` in another element type. ONNX takes shapes and most indices as int64 alone."""
@@ -241,13 +253,23 @@ class OnnxWriter:
     def _emit(self, node: Node) -> None:
         self.node = node
         results = self.emit(node.op, *node.inputs)
-        for port, result in zip(node.outputs, results if isinstance(results, list) else [results], strict=True):
+        listed = results if isinstance(results, list | tuple) and not isinstance(results, Weights) else [results]
+        if len(listed) != len(node.outputs) or not all(
+            isinstance(x, Port | Weights | Value | np.ndarray) for x in listed
+        ):
+            advice = 'return w.op("Kind", x)' if len(node.outputs) == 1 else 'return w.op_all("Kind", count, x)'
+            raise self._shared.emitters.wrong_result(node.op, results, advice)
+        # No tool can infer the types behind an op of another domain.
+        are_opaque = any(call.domain for call in self._pending)
+        for port, result in zip(node.outputs, listed, strict=True):
             if isinstance(result, _PerReader):
                 self._per_reader[port] = result
                 continue
             value = self._values[port] = self._value(result)
             if not value.name:
                 value.name = self._pinned.get(port) or self._new_name(port)
+                if are_opaque and port not in self._pinned:
+                    self._nodes.append(messages.inner_value(_info(value.name, port.type, {})))
         self._flush()
 
     def _new_name(self, port: Port) -> str:
@@ -261,7 +283,7 @@ class OnnxWriter:
             inputs = [value.name if value else "" for value in call.inputs]
             outputs = [value.name for value in call.outputs]
             self._nodes.append(
-                messages.node(call.kind, self._shared.node_names(label), inputs, outputs, call.attributes)
+                messages.node(call.kind, self._shared.node_names(label), inputs, outputs, call.attributes, call.domain)
             )
         self._pending.clear()
 

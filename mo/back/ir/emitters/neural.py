@@ -8,9 +8,9 @@ import numpy as np
 
 from mo import ops
 from mo.back.emitting import emitter
-from mo.back.ir.layer import Input, Layer, Weights, converted, ints
+from mo.back.ir.layer import Input, IrWriter, Layer, Weights, converted, ints
 from mo.errors import UnsupportedError
-from mo.graph.graph import Node, Port
+from mo.graph.graph import Port
 from mo.graph.types import F32, I64, TensorType
 
 
@@ -28,68 +28,65 @@ def _grouped(weights: Port, groups: int) -> Input:
 
 
 @emitter("ir", ops.Convolution)
-def convolution(op: ops.Convolution, node: Node) -> Layer:
-    x, weights = node.inputs
+def convolution(w: IrWriter, op: ops.Convolution, x: Port, weights: Port) -> Layer:
     kind = "Group" * (op.groups > 1) + "Convolution"
     return Layer(kind, 1, [x, _grouped(weights, op.groups)], dilations=op.dilations, **_window(op))
 
 
 @emitter("ir", ops.ConvolutionTranspose)
-def convolution_transpose(op: ops.ConvolutionTranspose, node: Node) -> Layer:
-    x, weights = node.inputs
+def convolution_transpose(w: IrWriter, op: ops.ConvolutionTranspose, x: Port, weights: Port) -> Layer:
     kind = "Group" * (op.groups > 1) + "ConvolutionBackpropData"
-    inputs = [x, _grouped(weights, op.groups)]
-    return Layer(kind, 1, inputs, dilations=op.dilations, output_padding=op.output_padding, **_window(op))
+    operands = [x, _grouped(weights, op.groups)]
+    return Layer(kind, 1, operands, dilations=op.dilations, output_padding=op.output_padding, **_window(op))
 
 
 @emitter("ir", ops.MaxPool)
-def max_pool(op: ops.MaxPool, node: Node) -> Layer:
+def max_pool(w: IrWriter, op: ops.MaxPool, *inputs: Port) -> Layer:
     data = {"kernel": op.kernel, "rounding_type": "floor", **_window(op)}
     if max(op.dilations) == 1:
-        return Layer("MaxPool", 1, node.inputs, **data)
-    outputs: list[Port | TensorType] = [node.output, node.output.type.with_dtype(I64)]
-    return Layer("MaxPool", 8, node.inputs, outputs, dilations=op.dilations, index_element_type=I64, axis=0, **data)
+        return Layer("MaxPool", 1, inputs, **data)
+    outputs: list[Port | TensorType] = [w.node.output, w.node.output.type.with_dtype(I64)]
+    return Layer("MaxPool", 8, inputs, outputs, dilations=op.dilations, index_element_type=I64, axis=0, **data)
 
 
 @emitter("ir", ops.AvgPool)
-def avg_pool(op: ops.AvgPool, node: Node) -> Layer:
+def avg_pool(w: IrWriter, op: ops.AvgPool, *inputs: Port) -> Layer:
     data = {"kernel": op.kernel, "exclude-pad": not op.count_padding, "rounding_type": "floor", **_window(op)}
     if max(op.dilations) == 1:
-        return Layer("AvgPool", 1, node.inputs, **data)
-    return Layer("AvgPool", 16, node.inputs, dilations=op.dilations, **data)
+        return Layer("AvgPool", 1, inputs, **data)
+    return Layer("AvgPool", 16, inputs, dilations=op.dilations, **data)
 
 
 @emitter("ir", ops.MatMul)
-def matmul(op: ops.MatMul, node: Node) -> Layer:
-    return Layer("MatMul", 1, list(map(Weights, node.inputs)), transpose_a=op.transpose_a, transpose_b=op.transpose_b)
+def matmul(w: IrWriter, op: ops.MatMul, *inputs: Port) -> Layer:
+    return Layer("MatMul", 1, list(map(Weights, inputs)), transpose_a=op.transpose_a, transpose_b=op.transpose_b)
 
 
 @emitter("ir", ops.Einsum)
-def einsum(op: ops.Einsum, node: Node) -> Layer:
-    return Layer("Einsum", 7, list(map(Weights, node.inputs)), equation=op.equation)
+def einsum(w: IrWriter, op: ops.Einsum, *inputs: Port) -> Layer:
+    return Layer("Einsum", 7, list(map(Weights, inputs)), equation=op.equation)
 
 
 @emitter("ir", ops.MVN)
-def mvn(op: ops.MVN, node: Node) -> Layer:
+def mvn(w: IrWriter, op: ops.MVN, *inputs: Port) -> Layer:
     mode = "INSIDE_SQRT" if op.epsilon_inside_sqrt else "OUTSIDE_SQRT"
-    inputs: list[Input] = [*node.inputs, ints(op.axes)]
-    return Layer("MVN", 6, inputs, eps=op.epsilon, normalize_variance=op.normalize_variance, eps_mode=mode)
+    operands: list[Input] = [*inputs, ints(op.axes)]
+    return Layer("MVN", 6, operands, eps=op.epsilon, normalize_variance=op.normalize_variance, eps_mode=mode)
 
 
 @emitter("ir", ops.NormalizeL2)
-def normalize_l2(op: ops.NormalizeL2, node: Node) -> Layer:
+def normalize_l2(w: IrWriter, op: ops.NormalizeL2, *inputs: Port) -> Layer:
     mode = "max" if op.epsilon_is_floor else "add"
-    return Layer("NormalizeL2", 1, [*node.inputs, ints(op.axes)], eps=op.epsilon, eps_mode=mode)
+    return Layer("NormalizeL2", 1, [*inputs, ints(op.axes)], eps=op.epsilon, eps_mode=mode)
 
 
 @emitter("ir", ops.LRN)
-def lrn(op: ops.LRN, node: Node) -> Layer:
-    return Layer("LRN", 1, [*node.inputs, ints(op.axes)], alpha=op.alpha, beta=op.beta, bias=op.bias, size=op.size)
+def lrn(w: IrWriter, op: ops.LRN, *inputs: Port) -> Layer:
+    return Layer("LRN", 1, [*inputs, ints(op.axes)], alpha=op.alpha, beta=op.beta, bias=op.bias, size=op.size)
 
 
 @emitter("ir", ops.Interpolate)
-def interpolate(op: ops.Interpolate, node: Node) -> Layer:
-    x, target = node.inputs
+def interpolate(w: IrWriter, op: ops.Interpolate, x: Port, target: Port) -> Layer:
     # Version 4 takes both sizes and scales, and ignores the one that the mode does not name.
     by_size = target.type.is_integer
     sizes: Input = target if by_size else np.ones(len(op.axes), I64)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from mo import ops
 from mo.back.emitting import emitter
-from mo.back.ir.layer import Layer, Weights
-from mo.graph.graph import Node
+from mo.back.ir.layer import IrWriter, Layer, Weights
+from mo.graph.graph import Port
 
 
 @emitter("ir", ops.RNNSequence, ops.GRUSequence, ops.LSTMSequence)
-def sequence(op: ops.RecurrentSequence, node: Node) -> Layer:
-    *data, w, r, bias = node.inputs
+def sequence(w: IrWriter, op: ops.RecurrentSequence, *inputs: Port) -> Layer:
+    *data, kernel, r, bias = inputs
     unused = {"activations_alpha": "", "activations_beta": ""}
-    return Layer(op.kind, 5, [*data, Weights(w), Weights(r), bias], hidden_size=r.shape[2], **op.attributes, **unused)
+    return Layer(
+        op.kind, 5, [*data, Weights(kernel), Weights(r), bias], hidden_size=r.shape[2], **op.attributes, **unused
+    )
