@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from mo.back.destinations import InMemory, write_file, write_files
 from mo.back.targets import Destination
 from mo.errors import OptionError, VerificationError
 from mo.extras import import_extra
-from mo.graph.graph import Node
+from mo.graph.graph import Node, declared_axes
 from mo.job import Job
 from mo.options import syntax
 from mo.options.flags import parse_options
@@ -36,7 +37,10 @@ def describe(terminals: Sequence[Node]) -> tuple[TensorInfo, ...]:
     described = []
     for node in terminals:
         type = (node.inputs or node.outputs)[0].type
-        sizes = [dim if isinstance(dim, int) else (dim.unknown and dim.unknown.name) or None for dim in type.dims or ()]
+        sizes = [
+            dim if isinstance(dim, int) else own or (dim.unknown and dim.unknown.name) or None
+            for dim, own in itertools.zip_longest(type.dims or (), declared_axes(node))
+        ]
         described.append(TensorInfo(node.public_name, type.dtype.name, None if type.dims is None else tuple(sizes)))
     return tuple(described)
 

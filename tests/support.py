@@ -142,3 +142,9 @@ def load_case(folder):
     with np.load(folder / "io.npz") as arrays:
         inputs = [arrays[f"in_{position}"] for position in range(len(case["inputs"]))]
         return case, inputs, [arrays[f"out_{position}"] for position in range(len(case["outputs"]))]
+
+
+def run_calls(model, feeds):
+    """Calls a stateful IR once for each dict of inputs. `model` is a path or an ov.Model."""
+    request = _core.compile_model(model, "CPU", _EXACT).create_infer_request()
+    return [list(request.infer(feed).to_tuple()) for feed in feeds]

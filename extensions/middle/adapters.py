@@ -45,5 +45,8 @@ class InsertPreprocessing(MiddleReplacementPattern):
     def _adapt_output(self, b: Builder, old: Node, position: int) -> None:
         adapter, (x,) = self.context.output_adapters[position], old.inputs
         b.scope = f"{old.name}/layout"
-        x = b.transpose(x, adapter.order) if adapter.order else x
-        b.graph.replace_terminal(old, b.graph.add(old.op.replace(layout=adapter.layout), [x], (), old.name))
+        op, names = old.op.replace(layout=adapter.layout), old.op.attributes["axis_names"]
+        if adapter.order:
+            x = b.transpose(x, adapter.order)
+            op = op.replace(axis_names=[names[axis] for axis in adapter.order] if len(names) == x.rank else ())
+        b.graph.replace_terminal(old, b.graph.add(op, [x], (), old.name))

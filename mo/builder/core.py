@@ -13,7 +13,7 @@ from mo.errors import ModelError, UnsupportedError
 from mo.graph.flexible import FlexibleTypes
 from mo.graph.folding import fold, infer
 from mo.graph.graph import Arithmetic, ConstantPort, Graph, Operand, Port
-from mo.graph.op import Constant, Op, Parameter, Result, constant_type
+from mo.graph.op import Assign, Constant, Op, Parameter, ReadValue, Result, constant_type
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import F32, F64, Array, Ints, TensorType
 
@@ -41,6 +41,19 @@ class CoreBuilder:
 
     def output(self, port: Port, *names: str) -> None:
         self.graph.add(Result(names=names), [self._local(port)], (), names[0] if names else self.scope)
+
+    def read_state(self, variable: str, initial: Port, type: TensorType | None = None) -> Port:
+        """What the last call wrote. Give the `type` if later values differ in shape from the first."""
+        if self._nesting:
+            raise UnsupportedError(f"the state '{variable}' is used inside a branch or a loop")
+        return self.apply(ReadValue(variable=variable, type=type or initial.type.plain()), initial)
+
+    def write_state(self, variable: str, value: Port) -> None:
+        if self._nesting:
+            raise UnsupportedError(f"the state '{variable}' is used inside a branch or a loop")
+        if any(node.op.attributes["variable"] == variable for node in self.graph.assigns):
+            raise ModelError(f"the state '{variable}' is assigned twice")
+        self.graph.add(Assign(variable=variable), [value], (), f"{variable}/Assign")
 
     def constant(self, value: Operand, dtype: npt.DTypeLike | None = None, *, precise: bool = False) -> Port:
         """Python floats become float32 and Python integers int64. A port passes through."""

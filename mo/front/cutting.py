@@ -44,7 +44,7 @@ def cut(graph: SourceGraph, options: Options, infer: Inference) -> None:
     inferred = dict(zip((item.tensor for item in inner), infer([item.tensor for item in inner]), strict=True))
     chosen = [endpoint for item in cuts if (endpoint := _apply(graph, item, inferred.get(item.tensor)))]
 
-    live = graph.upstream(output.tensor for output in graph.outputs)
+    live = graph.upstream(graph.wanted())
     for endpoint in chosen:
         if graph.producer(endpoint.tensor) not in live and (inner or options.output):
             raise OptionError(f"--input: no output depends on '{endpoint.aliases[0]}'")
@@ -83,7 +83,7 @@ def _find_outputs(graph: SourceGraph, wanted: Sequence[str]) -> list[Endpoint]:
             # A tensor that was an output anyway keeps its public name, and gains the one that was asked for.
             public = next((old.names for old in graph.outputs if old.tensor == endpoint.tensor), ())
             merged = endpoint.names if endpoint in graph.outputs else tuple(dict.fromkeys(public + endpoint.names))
-            outputs.setdefault(merged[0], Endpoint(endpoint.tensor, merged, (name,)))
+            outputs.setdefault(merged[0], endpoint._replace(names=merged, aliases=(name,)))
     return list(outputs.values())
 
 
@@ -192,7 +192,7 @@ def _apply(graph: SourceGraph, item: _Cut, inferred: TensorType | None) -> Endpo
 
 
 def _is_needed_elsewhere(graph: SourceGraph, tensor: str, port: tuple[SourceNode, int]) -> bool:
-    outputs = [output.tensor for output in graph.outputs]
+    outputs = graph.wanted()
     live = graph.upstream(outputs)
     return tensor in outputs or any(use != port and use[0] in live for use in graph.uses(tensor))
 

@@ -10,8 +10,9 @@ from mo.builder import Builder
 from mo.errors import ModelError, MoError, PluginError, UnknownRankError, UnsupportedError
 from mo.front.extractor_table import ExtractorTable
 from mo.front.extractors import Composite, Handle, Value
-from mo.front.source import CONSTANT, IDENTITY, INPUT, Endpoint, SourceGraph, SourceNode
+from mo.front.source import ASSIGN, CONSTANT, IDENTITY, INPUT, STATE, Endpoint, SourceGraph, SourceNode
 from mo.graph.graph import Graph, Port
+from mo.graph.op import Result
 from mo.rewrite.blame import blame
 from mo.rewrite.context import Context
 
@@ -19,6 +20,7 @@ MAX_DEPTH = 64
 # Nested calls can multiply a small file's nodes without bound.
 MAX_NODES = 5_000_000
 _SHOWN_NODES = 10
+_OWN_OPS = (INPUT, CONSTANT, IDENTITY, STATE, ASSIGN)
 
 
 class Blocked(Handle):
@@ -34,7 +36,7 @@ class Failed(Blocked):
 
 def unsupported_nodes(graph: SourceGraph, extractors: Container[str]) -> Iterator[SourceNode]:
     """Nodes without an extractor, here and in nested graphs."""
-    return (node for node in graph.walk() if node.op not in (INPUT, CONSTANT, IDENTITY) and node.op not in extractors)
+    return (node for node in graph.walk() if node.op not in _OWN_OPS and node.op not in extractors)
 
 
 def list_by_op(nodes: Iterable[SourceNode]) -> str:
@@ -140,6 +142,8 @@ class Importer(Builder):
             if isinstance(blocked[0], Failed):
                 self._note_unsupported(node)
             return blocked[:1] * len(node.outputs)
+        if node.op in (STATE, ASSIGN):
+            return [self._state_result(node, *map(self.port, inputs[:1]))]
         if extractor is None:
             self._note_unsupported(node)
             raise _NoExtractorError(f"{node.op} is not supported")
@@ -160,21 +164,36 @@ class Importer(Builder):
             raise blame(error, culprit, inspect.getfile(extractor.function), node.name) from error
         return results
 
+    def _state_result(self, node: SourceNode, value: Port | None = None) -> Port:
+        variable, type = node.attributes["variable"], node.attributes.get("type")
+        if value is None:
+            if type is None or type.static_shape is None:
+                raise ModelError(f"the state '{variable}' has no first value, and no fixed shape")
+            value = self.fill(type.static_shape, 0, type.dtype)
+        if node.op == STATE:
+            return self.read_state(variable, value, type)
+        self.write_state(variable, value)
+        return value
+
     def _note_unsupported(self, node: SourceNode) -> None:
         nested = [inner for body in node.bodies for inner in unsupported_nodes(body, self._extractors)]
-        self._unsupported |= dict.fromkeys([node] * (node.op not in self._extractors) + nested)
+        self._unsupported |= dict.fromkeys(
+            [node] * (node.op not in self._extractors and node.op not in _OWN_OPS) + nested
+        )
 
     def build(self, graph: SourceGraph) -> Graph:
         """The core graph of a whole model."""
         given = {endpoint.tensor: self.parameter(graph, endpoint) for endpoint in graph.inputs}
-        results = self.lower(graph, dict(given), [endpoint.tensor for endpoint in graph.outputs])
-        for value, endpoint in zip(results, graph.outputs, strict=True):
+        results = self.lower(graph, dict(given), graph.wanted())
+        for value in results:
             if isinstance(value, Failed):
                 raise self._explained(value.error)
+        for value, endpoint in zip(results, graph.outputs, strict=False):
             if not isinstance(value, Port):
                 kind = "is never computed" if isinstance(value, Blocked) else f"is a {type(value).__name__}"
                 raise UnsupportedError(f"The output '{endpoint.names[0]}' {kind}; choose tensors with --output")
-            self.output(value, *endpoint.names)
+            self.graph.add(Result(names=endpoint.names, axis_names=endpoint.axis_names), [value], (), endpoint.names[0])
+        self.graph.metadata = dict(graph.metadata)
         self.graph.remove_dead()
         return self.graph
 

@@ -13,6 +13,8 @@ from mo.graph.types import Array, TensorType
 
 # Ops of every format. An input has the attribute "type" and a constant "value"; an identity passes on its inputs.
 INPUT, CONSTANT, IDENTITY = "mo.Input", "mo.Constant", "mo.Identity"
+# Both have the attribute "variable". A state has a "type" too, and may read its first value, which is otherwise zero.
+STATE, ASSIGN = "mo.State", "mo.Assign"
 IDENTITIES = ("Identity", IDENTITY)
 
 
@@ -47,6 +49,8 @@ class Endpoint(NamedTuple):
     names: tuple[str, ...]
     # Further spellings that flags may use.
     aliases: tuple[str, ...] = ()
+    # What the file calls an output's axes.
+    axis_names: tuple[str, ...] = ()
 
 
 class SourceGraph(Network[SourceNode]):
@@ -56,6 +60,7 @@ class SourceGraph(Network[SourceNode]):
         super().__init__()
         self.inputs: list[Endpoint] = []
         self.outputs: list[Endpoint] = []
+        self.metadata: dict[tuple[str, ...], str] = {}
         # Types that the file states for inner tensors, used where a cut cannot infer one.
         self.declared: dict[str, TensorType] = {}
         # Tensors whose names the reader made up, which the written model leaves out.
@@ -69,6 +74,7 @@ class SourceGraph(Network[SourceNode]):
         self.frozen_values: dict[str, Array] = {}
         self.rewired: list[tuple[str, int, str]] = []
         self.is_cut_inside = False
+        self._assigns: dict[SourceNode, None] = {}
         self._producers: dict[str, SourceNode] = {}
         self._uses: dict[str, dict[tuple[SourceNode, int], None]] = {}
 
@@ -114,6 +120,8 @@ class SourceGraph(Network[SourceNode]):
 
     def add(self, node: SourceNode) -> SourceNode:
         self._node[node] = NO_DATA
+        if node.op == ASSIGN:
+            self._assigns[node] = None
         for position, tensor in enumerate(node.reads):
             self._connect(tensor, node, position)
         for tensor in filter(None, node.outputs):
@@ -143,6 +151,7 @@ class SourceGraph(Network[SourceNode]):
         for tensor in filter(None, node.outputs):
             del self._producers[tensor]
         del self._node[node]
+        self._assigns.pop(node, None)
 
     def replace(self, old: SourceNode, new: SourceNode) -> SourceNode:
         """`new` takes the name and the outputs of `old`, unless it has its own."""
@@ -168,9 +177,20 @@ class SourceGraph(Network[SourceNode]):
         """The producers of these tensors and all that they depend on."""
         return set(post_order(self._producers_of(tensors), self._sources))
 
+    def wanted(self) -> list[str]:
+        """The outputs, and the results of those assigns that the outputs of later calls depend on."""
+        tensors, waiting = [output.tensor for output in self.outputs], list(self._assigns)
+        while waiting:
+            read = {node.attributes["variable"] for node in self.upstream(tensors) if node.op == STATE}
+            if not (due := [node for node in waiting if node.attributes["variable"] in read]):
+                break
+            tensors += [node.outputs[0] for node in due]
+            waiting = [node for node in waiting if node not in due]
+        return tensors
+
     def prune(self) -> None:
         """Remove every node that is neither a listed input nor needed by an output."""
-        needed = self.upstream(endpoint.tensor for endpoint in (*self.inputs, *self.outputs))
+        needed = self.upstream([*(endpoint.tensor for endpoint in self.inputs), *self.wanted()])
         for node in self:
             if node not in needed:
                 self.remove(node)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mo.graph.dims import Shape
 from mo.graph.network import NO_DATA, Network, post_order
-from mo.graph.op import Constant, Op, Parameter, Result
+from mo.graph.op import Assign, Constant, Op, Parameter, Result
 from mo.graph.tensors import Tensor
 from mo.graph.types import Array, DType, TensorType
 
@@ -159,6 +159,9 @@ class Graph(Network[Node]):
         super().__init__()
         self.parameters: list[Node] = []
         self.results: list[Node] = []
+        self.assigns: list[Node] = []
+        # Text that the source carries beside its graph, by the path of its key.
+        self.metadata: dict[tuple[str, ...], str] = {}
         # Most passes change nothing, so the order is kept until one does.
         self._order: list[Node] | None = None
         self._owners: dict[Node, None] = {}
@@ -189,10 +192,8 @@ class Graph(Network[Node]):
         self.kinds.add(type(op))
         for position, port in enumerate(inputs):
             self._connect(port, node, position)
-        if isinstance(op, Parameter):
-            self.parameters.append(node)
-        elif isinstance(op, Result):
-            self.results.append(node)
+        if isinstance(op, _TERMINALS):
+            self._terminals_like(node).append(node)
         elif op.bodies:
             self._owners[node] = None
         if not (inputs and node.outputs):
@@ -245,7 +246,7 @@ class Graph(Network[Node]):
 
     def remove_terminal(self, node: Node) -> None:
         """Remove a result, or a parameter that nothing reads."""
-        (self.results if node.inputs else self.parameters).remove(node)
+        self._terminals_like(node).remove(node)
         self._order = None
         for port in node.inputs:
             self._disconnect(port, node, 0)
@@ -254,7 +255,7 @@ class Graph(Network[Node]):
 
     def replace_terminal(self, old: Node, new: Node) -> None:
         """Put the parameter or result `new` in the place of `old`, which is removed."""
-        terminals = self.results if old.inputs else self.parameters
+        terminals = self._terminals_like(old)
         terminals.remove(new)
         terminals.insert(terminals.index(old), new)
         self.remove_terminal(old)
@@ -263,10 +264,11 @@ class Graph(Network[Node]):
         self.parameters, self._order = list(parameters), None
 
     def ordered(self) -> list[Node]:
-        """The parameters, then every node that a result needs after its inputs, then the results."""
+        """The parameters, then every node that a result needs after its inputs, then the results and the assigns."""
         if self._order is None:
-            needed = post_order([*self.parameters, *(port.node for port in self.outputs)], _sources)
-            self._order = [*needed, *self.results]
+            ends = [*self.results, *self.assigns]
+            needed = post_order([*self.parameters, *(node.inputs[0].node for node in ends)], _sources)
+            self._order = [*needed, *ends]
         return self._order.copy()
 
     def nodes_of(self, *kinds: type[Op]) -> list[Node]:
@@ -282,6 +284,9 @@ class Graph(Network[Node]):
             graph = pending.pop()
             pending += graph.bodies
             yield from graph.ordered()
+
+    def _terminals_like(self, node: Node) -> list[Node]:
+        return self.assigns if isinstance(node.op, Assign) else self.results if node.inputs else self.parameters
 
     def _connect(self, port: Port, node: Node, position: int) -> None:
         assert port.graph is self, f"{port} belongs to another graph"
@@ -300,6 +305,12 @@ class Graph(Network[Node]):
 
     def _edges_out(self, node: Node) -> Iterable[tuple[Node, int]]:
         return (use for port in node.outputs for use in port.uses)
+
+
+def declared_axes(terminal: Node) -> tuple[str, ...]:
+    """What the source calls each axis of an output, if it agrees about the rank. An input's type holds its own."""
+    names = terminal.op.axis_names if isinstance(terminal.op, Result) else ()
+    return names if names and len(names) == len(terminal.inputs[0].type.dims or ()) else ()
 
 
 def _sources(node: Node) -> Sequence[Node]:

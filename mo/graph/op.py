@@ -1,4 +1,4 @@
-"""The base of all ops, and the three ops that every graph has."""
+"""The base of all ops, and the ops that the graph itself knows."""
 
 from __future__ import annotations
 
@@ -156,6 +156,8 @@ class Parameter(Op):
     type: TensorType
     names: tuple[str, ...] = ()
     layout: str | None = None
+    # What the model takes when the input is not fed, on a target that has such a thing.
+    default: Tensor | None = None
 
     deterministic = False
 
@@ -168,12 +170,37 @@ class Result(Op):
 
     names: tuple[str, ...] = ()
     layout: str | None = None
+    # What the source calls each axis, with "" for one that it does not name.
+    axis_names: tuple[str, ...] = ()
 
     foldable = False
     deterministic = False
 
     def infer(self, x: TensorType) -> Sequence[TensorType]:
         return ()
+
+
+class Assign(Result):
+    """(value): what the `ReadValue` of this variable gives in the model's next call. It is no output of the model."""
+
+    variable: str
+
+
+class ReadValue(Op):
+    """(initial) -> what the last call assigned to the variable, or `initial` in the first call."""
+
+    variable: str
+    # It holds for the values of all calls.
+    type: TensorType
+
+    foldable = False
+
+    def infer(self, initial: TensorType) -> TensorType:
+        self.require(self.type.may_equal(initial), f"'{self.variable}' is {self.type}, but starts as {initial}")
+        return self.type.plain()
+
+    def evaluate(self, initial: Array) -> Array:
+        return initial
 
 
 class Constant(Op):

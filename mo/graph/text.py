@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mo.graph.graph import Graph, Port
-from mo.graph.op import Constant, Parameter, Result
+from mo.graph.op import Assign, Constant, Parameter, Result
 
 _SHOWN_VALUES = 8
 
@@ -22,7 +22,9 @@ def format_graph(graph: Graph, *, names: bool = True) -> str:
         for port in node.outputs:
             labels[port] = f"%{len(lines)}" + (f".{port.index}" if len(node.outputs) > 1 else "")
         defined = ", ".join(f"{labels[port]}: {port.type}" for port in node.outputs)
-        if isinstance(op, Parameter | Result):
+        if isinstance(op, Assign):
+            lines.append(f"assign {operands} {op.variable!r}")
+        elif isinstance(op, Parameter | Result):
             lines.append(" ".join([f"output {operands}" if operands else f"input {defined}", *map(repr, op.names)]))
         else:
             lines.append(f"{defined} = {op}({operands})" + (f"  # {node.name!r}" if names else ""))

@@ -1,8 +1,10 @@
 """The core op set, a file per family. Semantics follow OpenVINO's operation specification unless a class says so."""
 
+from mo.graph.op import Assign as Assign
 from mo.graph.op import Constant as Constant
 from mo.graph.op import Op as Op
 from mo.graph.op import Parameter as Parameter
+from mo.graph.op import ReadValue as ReadValue
 from mo.graph.op import Result as Result
 from mo.ops.activations import *
 from mo.ops.bits import *

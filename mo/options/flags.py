@@ -16,6 +16,7 @@ from mo.options import inputs, preprocessing, syntax
 from mo.options.inputs import InputSpec, ShapeSpec
 from mo.options.legacy import OLD_FLAGS
 from mo.options.preprocessing import Layout, LayoutMap, PerTensor
+from mo.options.transforms import Transforms, transforms
 
 OPSETS = range(11, 30)
 LOG_LEVELS = ("CRITICAL", "ERROR", "WARN", "WARNING", "INFO", "DEBUG", "NOTSET")
@@ -177,6 +178,10 @@ class Options:
     seedot_bits: int = flag(RESULT, syntax.positive_integer, "N",
         "For SeeDot: the bit length, up to 64, which is the default. Athos uses 41 for SCI.", default=64)
     static_shape: bool = switch(RESULT, "Fold all shape arithmetic. The written model can then not be reshaped.")
+    stateful: bool = switch(RESULT,
+        "Hide a decoder's past_key_values.* and present.* as state that starts empty, and add the input beam_idx.")
+    transform: Transforms | None = flag(RESULT, transforms, "LIST",
+        "MakeStateful[param_res_names={'in':'out'}], LowLatency2[use_const_initializer=False] or Pruning.")
 
     verify: bool = switch(PROOF, "Run the written model and the source, and compare. A mismatch gives exit status 3.")
     verify_python: Path | None = flag(PROOF, syntax.path, "PATH",

@@ -40,7 +40,6 @@ OLD_FLAGS: dict[str, OldFlag] = {
     **_each("generate_deprecated_IR_V7 legacy_ir_generation", OldFlag("IR version 11 is written")),
     "move_to_preprocess": OldFlag("the mean is part of the model"),
     "disable_weights_compression": OldFlag("quantized weights keep the type that they have in the source"),
-    "transform": OldFlag("apply the transformation to the written model with openvino.passes", True, False),
     **_each("example_input example_output", OldFlag("export the model to ONNX, or give --input_shape", True, False)),
     "tensorflow_object_detection_api_pipeline_config": OldFlag(DETECTION_API, True, False),
     "tensorflow_custom_operations_config_update": OldFlag("write a front pass (see docs/extensions.md)", True, False),

@@ -61,6 +61,10 @@ class Context:
     # By position among the model's inputs and outputs.
     input_adapters: Mapping[int, Adapter] = field(default_factory=dict)
     output_adapters: Mapping[int, Adapter] = field(default_factory=dict)
+    # Inputs of the source that became state, and state that became inputs; each with the output that feeds it next.
+    # An input without one only told whether this is a later call.
+    carried: dict[str, str] = field(default_factory=dict)
+    exposed: dict[str, str] = field(default_factory=dict)
     observers: list[Observer] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     # For a conversion that only serves a check: its warnings have been logged already.

@@ -63,7 +63,11 @@ class CoreSite(Site[Node]):
 
     def admits(self, pattern: Pattern, kinds: tuple[type[Op], ...], *, by_root_alone: bool) -> bool:
         root, *operands = kinds
-        return bool(operands) and root is not Result and pattern.admits(root, None if by_root_alone else operands)
+        return (
+            bool(operands)
+            and not issubclass(root, Result)
+            and pattern.admits(root, None if by_root_alone else operands)
+        )
 
     def matches(self, pattern: Pattern, node: Node) -> list[Bindings]:
         return pattern.match(self, node.outputs[0], {}, True)

@@ -24,7 +24,9 @@ def demo(mo, tmp_path):
 @pytest.mark.parametrize("name", RELEASED["flags"])
 def test_flag_keeps_its_spellings_and_its_default(name):
     released, current = RELEASED["flags"][name], surface.flags()[name]
-    assert (current["is_switch"], current["default"]) == (released["is_switch"], released["default"])
+    assert current["is_switch"] == released["is_switch"]
+    # A flag that was only refused had no default on record.
+    assert (current["default"] or "None") == (released["default"] or "None")
     # Plugins are loaded before the other flags are read.
     value = str(EXAMPLES / "merge_matmuls.py") if name == "extensions" else "1"
     for spelling in (f"--{name}", *released["aliases"]):

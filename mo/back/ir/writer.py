@@ -17,7 +17,7 @@ from mo.back.targets import Destination
 from mo.back.weights import WeightFile
 from mo.errors import MoError, UnsupportedError
 from mo.graph.graph import Graph, Node, Port
-from mo.graph.op import Constant, Parameter, Result
+from mo.graph.op import Assign, Constant, Parameter, ReadValue, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import Ints, TensorType
 from mo.rewrite.context import Context
@@ -63,6 +63,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
         f'<net name="{xml.spelled(destination.stem)}" version="11">',
         *network.lines(),
         "<rt_info>",
+        *xml.metadata(graph.metadata),
         xml.tag("MO_version", {"value": __version__}),
         f"<conversion_parameters>{''.join(recorded)}</conversion_parameters>",
         "</rt_info>",
@@ -97,6 +98,7 @@ class _Network:
                 raise
         self.parameters = [self._wires[port].layer for port in graph.inputs]
         self.results = [self._result(node, position in stacked) for position, node in enumerate(graph.results)]
+        self._assign_all(graph)
 
     def lines(self) -> list[str]:
         return ["<layers>", *self._layers, "</layers>", "<edges>", *self._edges, "</edges>"]
@@ -121,6 +123,15 @@ class _Network:
         if not isinstance(layer, Layer):
             raise emitters.wrong_result(op, layer, 'return Layer("Kind", opset, inputs)')
         self._add(layer, node)
+
+    def _assign_all(self, graph: Graph) -> None:
+        """OpenVINO wants one Assign for each ReadValue, so a state that never changes is given its own value."""
+        assigns = {node.op.variable: node for node in graph.assigns if isinstance(node.op, Assign)}
+        for read in graph.nodes_of(ReadValue):
+            assert isinstance(read.op, ReadValue)
+            node = assigns.get(read.op.variable, read)
+            value = read.output if node is read else node.inputs[0]
+            self._add(Layer("Assign", 6, [value], [value.type], variable_id=read.op.variable), node, inner=True)
 
     def _result(self, node: Node, stacked: bool) -> int:
         assert isinstance(node.op, Result)

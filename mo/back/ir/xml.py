@@ -79,3 +79,16 @@ def attributes(values: Mapping[str, Any]) -> str:
 
 def tag(name: str, values: Mapping[str, Any]) -> str:
     return f"<{name}{attributes(values)}/>"
+
+
+def metadata(entries: Mapping[tuple[str, ...], str]) -> list[str]:
+    """The lines that rt_info holds them in. A key that is no plain word stands in an <info> tag."""
+    lines = []
+    for key in dict.fromkeys(path[0] for path in entries):
+        inner = {path[1:]: text for path, text in entries.items() if path[0] == key}
+        is_word = re.fullmatch(r"(?!info$|[xX][mM][lL])[A-Za-z_][A-Za-z0-9_.-]*", key)
+        name, given = (key, {}) if is_word else ("info", {"name": key})
+        text = inner.pop((), None)
+        start = f"<{name}{attributes(given | {'value': text})}"
+        lines += [f"{start}>", *metadata(inner), f"</{name}>"] if inner else [f"{start}/>"]
+    return lines

@@ -59,8 +59,11 @@ class Initializers:
 
     def add_copy(self, values: Array, hint: str) -> str:
         """The name of a small initializer that is stored even if an equal one is there."""
-        name = self._unique(hint)
+        self.add_default(name := self._unique(hint), values)
+        return name
+
+    def add_default(self, name: str, values: Array) -> None:
+        """Under this very name, which may be an input's."""
         self.encoded.append(
             messages.initializer_start(name, values.dtype, values.shape, values.nbytes) + values.tobytes()
         )
-        return name

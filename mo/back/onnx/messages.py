@@ -56,6 +56,10 @@ def opset_import(domain: str, version: int) -> bytes:
     return encode_field(8, _text(1, domain) + _integer(2, version))
 
 
+def metadata_entry(key: str, value: str) -> bytes:
+    return encode_field(14, _text(1, key) + _text(2, value))
+
+
 def model_start(opset: int, version: str) -> bytes:
     """All of a model up to the length of its graph, which takes `LENGTH_BYTES`."""
     ir_version = next((ir for last, ir in _IR_VERSIONS.items() if opset <= last), _LATEST_IR_VERSION)

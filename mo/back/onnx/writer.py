@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
@@ -20,7 +21,8 @@ from mo.back.targets import Destination
 from mo.back.weights import WeightFile
 from mo.errors import MoError, PluginError, UnsupportedError
 from mo.graph.dims import Dim
-from mo.graph.graph import Graph, Node, Port
+from mo.graph.graph import Graph, Node, Port, declared_axes
+from mo.graph.metadata import key_of
 from mo.graph.op import Constant, Op, Parameter, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import BOOL, SMALL, Array, TensorType
@@ -115,6 +117,8 @@ def _write_at(
     file.writelines([*initializers.encoded, encoded])
     length = file.tell() - start
     file.writelines(messages.opset_import(domain, version) for domain, version in shared.domains.items())
+    entries = {key_of(path): text for path, text in graph.metadata.items()}
+    file.writelines(messages.metadata_entry(key, text) for key, text in entries.items())
     file.seek(start - messages.LENGTH_BYTES)
     file.write(messages.padded_length(length))
 
@@ -230,8 +234,12 @@ class OnnxWriter:
             for axis, dim in enumerate(port.type.dims or ()):
                 if not isinstance(dim, int):
                     labels.setdefault(dim, (dim.unknown and dim.unknown.name) or f"{name}_dim{axis}")
-        infos = [_info(name, holders[name].type, labels) for name in inputs + outputs]
-        return messages.graph(title, self._encoded(outputs), infos[: len(inputs)], infos[len(inputs) :])
+        for node in graph.parameters:
+            if default := node.op.attributes["default"]:
+                self._shared.initializers.add_default(_name(node), default.numpy())
+        taken = [_info(_name(node), node.output.type, labels) for node in graph.parameters]
+        given = [_info(_name(node), node.inputs[0].type, labels, declared_axes(node)) for node in graph.results]
+        return messages.graph(title, self._encoded(outputs), taken, given)
 
     def _encoded(self, output_names: Sequence[str]) -> list[bytes]:
         outputs = dict(zip(output_names, self._graph.results, strict=True))
@@ -313,9 +321,12 @@ class OnnxWriter:
         return self._constants[key]
 
 
-def _info(name: str, type: TensorType, labels: dict[Dim, str]) -> bytes:
-    dims = None if type.dims is None else [dim if isinstance(dim, int) else labels.get(dim, "") for dim in type.dims]
-    return messages.value_info(name, type.dtype, dims)
+def _info(name: str, type: TensorType, labels: dict[Dim, str], declared: Sequence[str] = ()) -> bytes:
+    dims = [
+        dim if isinstance(dim, int) else own or labels.get(dim, "")
+        for dim, own in itertools.zip_longest(type.dims or (), declared)
+    ]
+    return messages.value_info(name, type.dtype, None if type.dims is None else dims)
 
 
 def ints(*values: int) -> Array:

@@ -15,7 +15,7 @@ from mo.errors import ModelError, MoError, UnsupportedError
 from mo.front.ir import values
 from mo.front.ir.bodies import Body, link_body
 from mo.front.ir.weights import WeightReader
-from mo.front.source import IDENTITY, INPUT, Endpoint, SourceGraph, SourceNode
+from mo.front.source import ASSIGN, IDENTITY, INPUT, STATE, Endpoint, SourceGraph, SourceNode
 from mo.graph.types import F16, F32, TensorType
 
 NEWEST_OPSET = 17
@@ -160,6 +160,8 @@ class GraphReader:
                 node = self._node(layer, depth)
             node.inputs = [names[source][-1] for source in layer.sources]
             node.outputs = [names[layer.id, id][0] for id in layer.outputs]
+            if node.op == ASSIGN and not node.outputs:
+                node.outputs = [f"{layer.name}/{layer.id}/assigned"]
             graph.add(node)
             # Readers come behind all the names, so that the graph can be cut at any of them.
             for id in layer.outputs:
@@ -175,6 +177,8 @@ class GraphReader:
             return SourceNode(INPUT, (), {"type": type}, layer.name)
         if layer.kind == "Const":
             return SourceNode("Const", (), self._constant(data), layer.name)
+        if layer.kind in ("ReadValue", "Assign") and not depth:
+            return self._state_node(layer, data)
         attributes = {name.replace("-", "_"): values.attribute(text) for name, text in data.items() if text.strip()}
         if "equation" in attributes:
             attributes["equation"] = data.get("equation")
@@ -188,6 +192,16 @@ class GraphReader:
         op = layer.kind if 0 < number <= NEWEST_OPSET else f"{opset}.{layer.kind}"
         graphs = [body.graph for body in bodies.values()]
         return SourceNode(op, (), attributes | bodies, layer.name, (), number, graphs)
+
+    def _state_node(self, layer: _Layer, data: Element) -> SourceNode:
+        attributes: dict[str, Any] = {"variable": data.get("variable_id", "")}
+        if layer.kind == "Assign":
+            return SourceNode(ASSIGN, (), attributes, layer.name)
+        # Older files state the variable's type only on the port.
+        type = next(map(values.port_type, layer.outputs.values()), None)
+        if type and (shape := data.get("variable_shape")) is not None:
+            type = type.with_shape(values.partial_shape(shape))
+        return SourceNode(STATE, (), attributes | {"type": type and self._widened(type)}, layer.name)
 
     def _constant(self, data: Element) -> dict[str, Any]:
         try:

@@ -14,6 +14,10 @@ from mo.front.source import SourceGraph
 from mo.graph.files import MappedFile
 from mo.rewrite.context import Context
 
+# Entries of rt_info that tell how the file was made, and so do not hold for the one that is written.
+_OF_THE_CONVERSION = ("MO_version", "Runtime_version", "OpenVINO Runtime", "conversion_parameters", "legacy_frontend")
+_MAX_DEPTH = 32
+
 
 def read(context: Context) -> SourceGraph:
     file = open_model(context.options)
@@ -27,9 +31,24 @@ def read(context: Context) -> SourceGraph:
         raise UnsupportedError(f"'{file.name}' has a <pre-process> section; remove it and give --mean_values instead")
     compressed = net.find("layers/layer/rt_info/attribute[@name='decompression']") is not None
     try:
-        return GraphReader(WeightReader(file), int(version), compressed).main_graph(net)
+        graph = GraphReader(WeightReader(file), int(version), compressed).main_graph(net)
     except MoError as error:
         raise type(error)(f"{error.message} (in '{file.name}')", error.node) from None
+    graph.metadata = _metadata(net)
+    return graph
+
+
+def _metadata(net: Element) -> dict[tuple[str, ...], str]:
+    found = {}
+    pending: list[tuple[tuple[str, ...], Element]] = [((), item) for item in net.findall("rt_info/*")[::-1]]
+    while pending:
+        outer, item = pending.pop()
+        path = (*outer, item.get("name", item.tag) if item.tag == "info" else item.tag)
+        if path[0] not in _OF_THE_CONVERSION and len(path) <= _MAX_DEPTH:
+            if (text := item.get("value")) is not None:
+                found[path] = text
+            pending += [(path, inner) for inner in reversed(item)]
+    return found
 
 
 def _parse(file: MappedFile) -> Element:

@@ -14,6 +14,7 @@ from mo.front.onnx.graphs import FunctionKey, GraphReader, opset_versions, tenso
 from mo.front.onnx.schema import SCHEMA
 from mo.front.onnx.tensors import TensorDecoder
 from mo.front.source import SourceGraph
+from mo.graph.metadata import path_of
 from mo.rewrite.context import Context
 
 NEWEST_OPSET = 29
@@ -34,6 +35,12 @@ def read(context: Context) -> SourceGraph:
     for info in (*model.graph.input, *model.graph.output):
         if info.type.tensor_type.elem_type == BFLOAT16 and graph.constant(info.name) is None:
             context.warn(f"'{info.name}' is bfloat16 in the source, and float32 in the written model")
+    graph.outputs = [
+        endpoint._replace(axis_names=tuple(dim.dim_param for dim in info.type.tensor_type.shape.dim))
+        for endpoint, info in zip(graph.outputs, model.graph.output, strict=True)
+    ]
+    for entry in model.metadata_props:
+        graph.metadata[path_of(entry.key.decode(errors="replace"))] = entry.value.decode(errors="replace")
     if context.options.input:
         graph.declared = {info.name: type for info in model.graph.value_info if (type := tensor_type(info))}
     return graph

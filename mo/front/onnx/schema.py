@@ -7,6 +7,7 @@ SCHEMA = Schema(
         "ModelProto": {
             "graph": Field(7, "Graph"),
             "opset_import": Field(8, "Opset[]"),
+            "metadata_props": Field(14, "Text[]"),
             "functions": Field(25, "Function[]"),
         },
         "Opset": {"domain": Field(1, "string"), "version": Field(2, "int64")},
@@ -70,6 +71,7 @@ SCHEMA = Schema(
             "data_location": Field(14, "int32"),
         },
         "SparseTensor": {"values": Field(1, "Tensor"), "indices": Field(2, "Tensor"), "dims": Field(3, "int64[]")},
+        "Text": {"key": Field(1, "bytes"), "value": Field(2, "bytes")},
         "Entry": {"key": Field(1, "string"), "value": Field(2, "string")},
     }
 )

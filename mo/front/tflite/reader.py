@@ -16,7 +16,7 @@ import numpy as np
 from mo.errors import ModelError, MoError, OptionError, UnsupportedError
 from mo.front.formats import open_model
 from mo.front.source import Endpoint, SourceGraph, SourceNode
-from mo.front.tflite import kernels, schema
+from mo.front.tflite import kernels, schema, variables
 from mo.front.tflite.flatbuffer import Buffer, Table
 from mo.front.tflite.flex import FLEX, tensorflow_op
 from mo.front.tflite.kernels import Reading, Scales
@@ -51,6 +51,7 @@ class _Model:
         self.op_names = [_op_name(code) for code in root.tables(1)]
         self._graphs: dict[int, SourceGraph] = {}
         self._unread: list[int] = []
+        self.initializers: set[int] = set()
 
     def pick(self, items: Sequence[T], index: int, what: str) -> T:
         if not 0 <= index < len(items):
@@ -67,11 +68,21 @@ class _Model:
     def read(self, key: str | None) -> SourceGraph:
         signature = self._signature(key)
         main = self.graph(signature.subgraph)
+        held: dict[int, variables.Variables] = {}
         while self._unread:
             index = self._unread.pop()
-            subgraph = _Subgraph(self, self.pick(self.subgraphs, index, "subgraph"), self._graphs[index])
-            is_main = index == signature.subgraph
+            graph, is_main = self._graphs[index], index == signature.subgraph
+            if is_main or index in self.initializers:
+                held[index] = variables.Variables(graph)
+            subgraph = _Subgraph(self, self.pick(self.subgraphs, index, "subgraph"), graph, held.get(index))
             subgraph.read(signature.keys if is_main else [], is_main=is_main)
+        for index, own in held.items():
+            if index != signature.subgraph:
+                own.give_as_outputs()
+            elif any(node.op == "ASSIGN_VARIABLE" for node in main.walk()):
+                own.refuse(SourceNode(UNREADABLE, (), {"reason": "a branch or a loop assigns to a variable"}))
+            else:
+                own.keep_for_next_call()
         return main
 
     def _signature(self, key: str | None) -> _Signature:
@@ -116,8 +127,10 @@ def _options(table: Table | None, fields: str) -> dict[str, Any]:
 
 
 class _Subgraph:
-    def __init__(self, model: _Model, table: Table, graph: SourceGraph) -> None:
+    def __init__(self, model: _Model, table: Table, graph: SourceGraph, held: variables.Variables | None) -> None:
         self.model, self.table, self.graph = model, table, graph
+        # None in a branch or a loop, where the ops of variables are not supported.
+        self._variables = held
         tables = table.tables(0)
         self.entries = [TensorEntry(item, model.buffers) for item in tables]
         self._taken: set[str] = set()
@@ -163,9 +176,10 @@ class _Subgraph:
         for operator in self.table.tables(3):
             self._add_operator(operator)
         self._reads.update(outputs)
-        given = set(inputs)
+        assigned = self._variables.assigned.values() if self._variables else ()
+        given, kept = set(inputs), {*(self.names[index] for index in outputs), *assigned}
         for index, name in enumerate(self.names):
-            if index not in given and graph.producer(name) is None and (graph.is_read(name) or index in outputs):
+            if index not in given and graph.producer(name) is None and (graph.is_read(name) or name in kept):
                 self._add_stored(index)
         aliases = {self.model.pick(self.names, index, "tensor"): (key,) for index, key in keys}
         graph.inputs = [item._replace(aliases=aliases.get(item.tensor, ())) for item in graph.inputs]
@@ -241,11 +255,24 @@ class _Subgraph:
         name, real = self.names[index], self._fresh(f"{self.names[index]}/unquantized")
         return real if self._conversion(TO_INTEGERS, index, real, name) else name
 
+    def _add_variable_op(self, op: str, inputs: list[int], outputs: list[int], attributes: dict[str, Any]) -> None:
+        assert self._variables
+        if op == "CALL_ONCE":
+            self.model.initializers.add(index := attributes.get("init_subgraph", 0))
+            self._variables.initializer = self.model.graph(index)
+            return
+        self._reads.update(inputs)
+        reads, gives = ([self.names[index] for index in side] for side in (inputs, outputs))
+        self._variables.add(op, reads, gives, attributes, lambda: self.entries[outputs[0]].type)
+
     def _add_operator(self, table: Table) -> None:
         op = self.model.pick(self.model.op_names, table.number(0, "I"), "op code")
         inputs, outputs = self._tensors(table, 1), self._tensors(table, 2)
         attributes = _options(table.table(4), schema.OPTIONS.get(table.number(3, "B"), ""))
         attributes |= _options(table.table(12), schema.MORE_OPTIONS.get(table.number(11, "B"), ""))
+        if op in variables.OPS and self._variables:
+            self._add_variable_op(op, inputs, outputs, attributes)
+            return
         if op not in schema.OPERATORS:
             large = table.number(9, "Q"), table.number(10, "Q")
             attributes["options"] = table.buffer.read(*(large if large[0] > 1 else table.span(5)))

@@ -106,7 +106,7 @@ def test_version_10_in_fp16_runs_in_fp32_under_its_layer_names(saved):
         ('"numpy"', '"pdpd"', "Node 'scale'.*auto_broadcast"),
         ('"numpy"', '"numpy" novel="1"', "attribute 'novel'"),
         ('"ReLU" version="opset1"', '"ReLU" version="opset99"', r"opset99.ReLU \(1\): relu"),
-        ('"ReLU"', '"ReadValue"', r"ReadValue \(1\): relu"),
+        ('"ReLU"', '"BinaryConvolution"', r"BinaryConvolution \(1\): relu"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(saved, old, new, message):

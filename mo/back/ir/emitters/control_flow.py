@@ -1,4 +1,4 @@
-"""If and Loop."""
+"""If, Loop and state."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import Any
 
 from mo import ops
 from mo.back.emitting import emitter
+from mo.back.ir import xml
 from mo.back.ir.layer import Body, IrWriter, Layer
 from mo.graph.graph import Port
 
@@ -39,3 +40,9 @@ def loop(w: IrWriter, op: ops.Loop, *inputs: Port) -> Layer:
         stacked=range(1 + op.carried, 1 + count),
     )
     return Layer("Loop", 5, inputs, None, [body])
+
+
+@emitter("ir", ops.ReadValue)
+def read_value(w: IrWriter, op: ops.ReadValue, initial: Port) -> Layer:
+    shape = xml.partial_shape(op.type.dims)
+    return Layer("ReadValue", 6, [initial], variable_id=op.variable, variable_type=op.type.dtype, variable_shape=shape)

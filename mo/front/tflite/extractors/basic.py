@@ -19,6 +19,7 @@ from mo.front.importer import Importer
 from mo.front.source import SourceGraph, SourceNode
 from mo.front.tflite.reader import FROM_BLOCKS, TO_INTEGERS, TO_REAL, UNREADABLE
 from mo.front.tflite.tensors import Quantization
+from mo.front.tflite.variables import FIRST_VALUE
 from mo.graph.dims import may_equal
 from mo.graph.graph import Port
 from mo.graph.types import BOOL, F32, I64, DType, Ints
@@ -116,6 +117,15 @@ def _bodies(node: SourceNode, count: int) -> Sequence[SourceGraph]:
     if len(node.bodies) != count:
         raise ModelError(f"{node.op} names {len(node.bodies)} subgraph(s), but needs {count}")
     return node.bodies
+
+
+@extractor("tflite", FIRST_VALUE)
+def first_value(b: Importer, node: SourceNode, *, variable: str) -> Sequence[Value]:
+    for body in node.bodies:
+        for output in body.outputs:
+            if output.names == (variable,):
+                return b.lower(body, {}, [output.tensor])
+    raise ModelError(f"the variable '{variable}' is read, but nothing gives it a first value")
 
 
 @extractor("tflite", "IF")
