@@ -14,7 +14,7 @@ from mo.back.targets import Destination
 from mo.errors import OptionError, VerificationError
 from mo.extras import import_extra
 from mo.graph.graph import Node, declared_axes
-from mo.job import Job
+from mo.job import Job, repaired
 from mo.options import syntax
 from mo.options.flags import parse_options
 from mo.registry import Registry
@@ -65,6 +65,8 @@ class Model:
         self.warnings: tuple[str, ...] = tuple(job.context.warnings)
         # The lines that `explain_pass` asks for.
         self.explanations: tuple[str, ...] = tuple(job.explanations)
+        # What `repair` changed, in the form that `repairs` takes.
+        self.repairs: dict[str, Any] = job.options.repairs.as_json()
         # The result of the last `verify`.
         self.verification: Verification | None = None
         self._job: Job | None = job
@@ -149,8 +151,11 @@ def convert_model(input_model: Any = None, **options: Any) -> Model:
     report = options.pop("report", None)
     registry = Registry.for_options(options)
     parsed = registry.parse({"input_model": input_model, **options})
+    parsed, verification = repaired(parsed, by_layer=report is not None)
     model = Model(Job(parsed, registry))
-    verification = model.verify(by_layer=report is not None) if parsed.verifies else None
+    model.verification = verification
+    if parsed.verifies and verification is None:
+        verification = model.verify(by_layer=report is not None)
     if report is not None:
         model.report(report)
     if verification and not verification.passed:

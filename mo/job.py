@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mo.back.destinations import write_files
 from mo.back.targets import Destination
 from mo.collector import resting_collector
 from mo.errors import ModelError, MoError
@@ -21,7 +23,24 @@ from mo.rewrite.context import Context, Observer
 if TYPE_CHECKING:
     from mo.verify.results import Verification
 
+Progress = Callable[[str], None]
 _NAMED_FILES = 4
+
+
+def _silently(activity: str) -> None:
+    """The progress of a caller that shows none."""
+
+
+def repaired(
+    options: Options, *, by_layer: bool = False, progress: Progress = _silently
+) -> tuple[Options, Verification | None]:
+    """With --repair, the options with the repairs that the model needs, and how it then compares with the source."""
+    if not options.repair:
+        return options, None
+    from mo.verify.repair import repair
+
+    repairs, verification = repair(options, progress, by_layer=by_layer)
+    return dataclasses.replace(options, repairs=repairs), verification
 
 
 class Job:
@@ -76,11 +95,16 @@ class Job:
                 error.args = (error.message,)
             raise
 
-    def verify(self, options: Options, files: Sequence[Path] = (), *, by_layer: bool = False) -> Verification:
+    def verify(
+        self, options: Options, files: Sequence[Path] = (), *, by_layer: bool = False, progress: Progress = _silently
+    ) -> Verification:
         """`files` are those that were written, if they have been."""
-        from mo.verify import verify
+        from mo.verify import Written, verify
 
-        return verify(options, self.graph, self.write, files, by_layer=by_layer)
+        def written(folder: Path) -> Written:
+            return Written((files or write_files(folder, options.stem, self.write))[0], self.graph, self.context)
+
+        return verify(options, written, progress, by_layer=by_layer)
 
     def report(self, verification: Verification | None) -> str:
         from mo.report import render_report

@@ -13,7 +13,7 @@ import numpy as np
 from mo.adapters import plan_adapters, set_batch
 from mo.back.emitting import Emitters
 from mo.back.targets import Destination
-from mo.errors import ModelError, MoError, PluginError
+from mo.errors import ModelError, MoError, OptionError, PluginError
 from mo.front.cutting import cut
 from mo.front.detection import detect_format
 from mo.front.formats import Format
@@ -95,9 +95,19 @@ class Conversion:
         """The core graph as the extractors build it, without preprocessing."""
         graph = self._importer().build(source)
         plan_adapters(source, graph, self.context)
+        self._check_repairs(graph)
         for observer in self.context.observers:
             observer.core_graph_built(graph)
         return graph
+
+    def _check_repairs(self, graph: Graph) -> None:
+        repairs = self.context.options.repairs
+        if wanted := repairs.nodes():
+            self.schedule.check_ids([id for id, _ in repairs.skipped], "--repairs")
+            names = {node.name for node in graph.walk()}
+            # A pass may name what it adds after a node, as x/preprocessing.
+            for name in (name for name in wanted if not names & {name, name.rpartition("/")[0]}):
+                raise OptionError(f"--repairs names the node '{name}', which this model lacks. Run --repair again.")
 
     def _front_stage(self, source: SourceGraph, stage: str) -> None:
         # Cutting changes the outputs, which no mark records, so each front stage starts afresh.
@@ -133,6 +143,7 @@ def optimize(graph: Graph, schedule: Schedule, context: Context) -> None:
 
 def _run_stage(driver: Driver, graph: Graph | SourceGraph, place: Place, schedule: Schedule, context: Context) -> None:
     kinds = schedule.stage(place, context.configs, context.options.disable_passes)
+    kinds = [kind for kind in kinds if (kind.id, None) not in context.options.repairs.skipped]
     driver.run_stage(graph, [kind(context) for kind in kinds])
     for observer in context.observers:
         observer.stage_finished(*place, graph)

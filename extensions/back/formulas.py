@@ -136,6 +136,20 @@ def mirror_pad(b: Builder, op: ops.Pad, x: Port, before: Port, after: Port) -> P
     return x
 
 
+def pad_by_select(b: Builder, x: Port, before: Port, after: Port, fill: Port) -> Port:
+    inside = b.pad(b.fill(b.shape_of(x), 1.0), before, after)
+    return b.select(b.elementwise(ops.Equal(), inside, 1), b.pad(x, before, after), fill)
+
+
+def tile_by_gather(b: Builder, x: Port, repeats: Port, axes: Sequence[int]) -> Port:
+    """Along these axes; the others are not repeated."""
+    result = x
+    for axis in axes:
+        size, count = b.size_of(x, axis), b.convert(b.gather(repeats, axis), np.int64)
+        result = b.gather(result, b.apply(ops.FloorMod(), b.range(0, size * count), size), axis)
+    return result
+
+
 def _sizes(b: Builder, x: Port, axes: Sequence[int]) -> list[Port]:
     return [b.size_of(x, axis) for axis in axes]
 

@@ -139,8 +139,8 @@ def table_of(x: Port) -> Port | Weights:
     return Weights(x) if x.constant is not None and x.rank > 1 and x.constant.shape[-1] > 8 else x
 
 
-def exact_nodes(graph: Graph) -> Collection[Node]:
-    """Nodes whose weights stay FP32 because their results are angles, or are rounded to integers."""
+def exact_nodes(graph: Graph, named: Collection[str]) -> Collection[Node]:
+    """Nodes whose weights stay FP32: those that are `named`, and those whose results are angles or become integers."""
     pending = graph.nodes_of(*_SENSITIVE) + [x for x in graph.nodes_of(ops.Convert) if x.output.type.is_integer]
     found: set[Node] = set()
     while pending:
@@ -149,4 +149,4 @@ def exact_nodes(graph: Graph) -> Collection[Node]:
                 found.add(port.node)
                 if isinstance(port.op, _TRANSPARENT):
                     pending.append(port.node)
-    return found
+    return found | {node for node in graph.ordered() if node.name in named} if named else found

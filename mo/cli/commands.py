@@ -11,7 +11,7 @@ from mo.back.destinations import write_file, write_files
 from mo.cli.terminal import Progress, say, showing
 from mo.errors import VerificationError
 from mo.extras import import_extra
-from mo.job import Job
+from mo.job import Job, repaired
 from mo.options import syntax
 from mo.options.flags import Options
 from mo.registry import Registry
@@ -59,18 +59,17 @@ def execute(
 def _convert(
     options: Options, registry: Registry, report: Path | None = None, json_summary: Path | None = None
 ) -> None:
-    verification = None
     if report:
         # Better to learn of it before a long conversion.
         import_extra("pygraphviz", "--report")
     with showing(options.log_level) as progress:
+        options, verification = repaired(options, by_layer=bool(report), progress=progress.tell)
         job = Job(options, registry, [_Stages(progress)] if progress.is_shown else [])
         progress.activity = "writing"
         files = write_files(options.output_dir, options.stem, job.write, job.sources)
         kept = [*job.sources, *files]
-        if options.verifies:
-            progress.activity = "verifying"
-            verification = job.verify(options, files, by_layer=bool(report))
+        if options.verifies and verification is None:
+            verification = job.verify(options, files, by_layer=bool(report), progress=progress.tell)
         if report:
             progress.activity = "writing the report"
             report = write_file(report, job.report(verification), kept)
@@ -78,6 +77,8 @@ def _convert(
             write_file(json_summary, _as_json(job, files, verification), kept)
     for line in job.explanations:
         say(f"[ EXPLAIN ] {line}")
+    for line in options.repairs.lines() or ["Nothing was changed."] * options.repair:
+        say(f"[ REPAIR ] {line}")
     if report:
         say(f"[ REPORT ] {report}")
     if verification and not verification.passed:
@@ -98,5 +99,6 @@ def _as_json(job: Job, files: list[Path], verification: Verification | None) -> 
         "outputs": [item._asdict() for item in describe(job.graph.results)],
         "warnings": job.context.warnings,
         "verification": verification and verification.as_json(),
+        "repairs": job.options.repairs.as_json(),
     }
     return json.dumps(content, indent=2) + "\n"

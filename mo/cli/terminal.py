@@ -37,6 +37,9 @@ class Progress:
         self._thread = threading.Thread(target=self._tick, daemon=True)
         self._drawn = False
 
+    def tell(self, activity: str) -> None:
+        self.activity = activity
+
     def __enter__(self) -> Progress:
         if self.is_shown:
             self._thread.start()

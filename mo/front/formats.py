@@ -44,6 +44,7 @@ class Format:
         flags: Sequence[Flag] = (),
         extractors: str | None = None,
         runner: str | None = None,
+        optimizes: bool = False,
         ignored_attributes: Collection[str] = (),
         commutative: Collection[str] = (),
         disables: Collection[str] = (),
@@ -66,6 +67,8 @@ class Format:
         self.extractors = extractors
         # A module that runs the model in its framework, for --verify.
         self.runner = runner
+        # Whether the runner heeds `model["optimized"]`, by running with the framework's own optimizations.
+        self.optimizes = optimizes
         # Attributes that cannot change the result of any op.
         self.ignored_attributes = ignored_attributes
         # Ops whose two operands patterns may swap.

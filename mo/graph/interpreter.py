@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
 from mo.graph.graph import Graph, Port
 from mo.graph.op import Op, Parameter, Result
 from mo.graph.types import Array, DType
+
+_ran: ContextVar[set[Graph] | None] = ContextVar("ran", default=None)
+
+
+@contextmanager
+def noting_runs() -> Iterator[set[Graph]]:
+    """Gathers the graphs that are evaluated meanwhile, at any depth."""
+    token = _ran.set(ran := set[Graph]())
+    try:
+        yield ran
+    finally:
+        _ran.reset(token)
 
 
 def evaluate_op(op: Op, arrays: Sequence[Array], dtypes: Sequence[DType]) -> list[Array]:
@@ -24,6 +38,8 @@ def evaluate_graph(
     graph: Graph, inputs: Sequence[Array], observe: Callable[[Port, Array], None] | None = None
 ) -> list[Array]:
     """The graph's outputs. `observe` sees every value as it is computed; values are dropped after their last use."""
+    if (ran := _ran.get()) is not None:
+        ran.add(graph)
     order = graph.ordered()
     values = {port: np.asarray(array, port.dtype) for port, array in zip(graph.inputs, inputs, strict=True)}
     remaining = Counter(port for node in order for port in node.inputs)

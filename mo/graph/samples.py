@@ -19,11 +19,11 @@ def sample_inputs(graph: Graph, dynamic_size: int, seed: int = 0, *, batch: int 
         if port.type.dims is None:
             raise OptionError(f"The input '{port.node.name}' has no known rank; give its shape with --input_shape")
     first = {port.shape[0]: batch for port in graph.inputs if port.shape and batch}
-    shapes = [[_size(dim, first.get(dim, dynamic_size)) for dim in port.shape] for port in graph.inputs]
+    shapes = [[allowed_size(dim, first.get(dim, dynamic_size)) for dim in port.shape] for port in graph.inputs]
     return [_sample(port.type, shape, rng) for port, shape in zip(graph.inputs, shapes, strict=True)]
 
 
-def _size(dim: Dim, wanted: int) -> int:
+def allowed_size(dim: Dim, wanted: int) -> int:
     if isinstance(dim, int):
         return dim
     bounds = dim.unknown

@@ -9,12 +9,12 @@ import numpy as np
 from mo.errors import MoError
 from mo.graph.graph import Graph, Node, Port
 from mo.graph.interpreter import evaluate_op
-from mo.graph.op import Constant, Parameter
+from mo.graph.op import Constant, Parameter, ReadValue
 from mo.graph.samples import sample_inputs
 from mo.graph.types import Array
 
 # Sizes to try for a dynamic first axis and for other dynamic axes. Networks with strides need multiples of 32.
-_TRIAL_SIZES = ((2, 32), (3, 64), (1, 32), (1, 64), (1, 224), (1, 256), (2, 2), (3, 3), (1, 1))
+TRIAL_SIZES = ((2, 32), (3, 64), (1, 32), (1, 64), (1, 224), (1, 256), (2, 2), (3, 3), (1, 1))
 # What NumPy raises when sizes or indices that were chosen for a dynamic graph do not fit it.
 MISFITS = (MoError, ValueError, IndexError, ZeroDivisionError)
 
@@ -22,7 +22,7 @@ MISFITS = (MoError, ValueError, IndexError, ZeroDivisionError)
 def trial_inputs(graph: Graph) -> Iterator[list[Array]]:
     """Seeded inputs of different shapes. The caller takes as many as it needs of those that the model accepts."""
     seen = set()
-    for batch, size in _TRIAL_SIZES:
+    for batch, size in TRIAL_SIZES:
         inputs = sample_inputs(graph, size, batch=batch)
         if (shapes := tuple(array.shape for array in inputs)) not in seen:
             seen.add(shapes)
@@ -32,8 +32,10 @@ def trial_inputs(graph: Graph) -> Iterator[list[Array]]:
 class Evaluation:
     """A port's value is None if it depends on an op that is random or has no NumPy evaluation."""
 
-    def __init__(self, graph: Graph, inputs: Sequence[Array]) -> None:
+    def __init__(self, graph: Graph, inputs: Sequence[Array], earlier: Evaluation | None = None) -> None:
+        """`earlier` is the call whose state this one goes on from."""
         self.graph = graph
+        self._state = {} if earlier is None else earlier._next_state()
         self.inputs = inputs
         self._values: dict[Port, Array | None] = {
             port: np.asarray(array, port.dtype) for port, array in zip(graph.inputs, inputs, strict=True)
@@ -57,7 +59,12 @@ class Evaluation:
         return self._value(wanted)
 
     def compute(self, node: Node, arrays: list[Array]) -> list[Array]:
+        if isinstance(node.op, ReadValue) and (kept := self._state.get(node.op.variable)) is not None:
+            return [kept]
         return evaluate_op(node.op, arrays, [port.dtype for port in node.outputs])
+
+    def _next_state(self) -> dict[str, Array | None]:
+        return {node.op.attributes["variable"]: self[node.inputs[0]] for node in self.graph.assigns}
 
     def _is_missing(self, port: Port) -> bool:
         return port not in self._values and not isinstance(port.op, Constant)

@@ -16,6 +16,7 @@ from mo.options import inputs, preprocessing, syntax
 from mo.options.inputs import InputSpec, ShapeSpec
 from mo.options.legacy import OLD_FLAGS
 from mo.options.preprocessing import Layout, LayoutMap, PerTensor
+from mo.options.repairs import Repairs, load_repairs
 from mo.options.transforms import Transforms, transforms
 
 OPSETS = range(11, 30)
@@ -114,6 +115,12 @@ def _opset(value: Any) -> int:
     return number
 
 
+def _group_size(value: Any) -> int:
+    if (size := syntax.integer(value)) != -1 and (size < 16 or size & (size - 1)):
+        raise OptionError(f"{size} is neither -1 nor a power of two from 16 up")
+    return size
+
+
 def _tolerance(value: Any) -> float:
     if (number := syntax.number(value)) < 0:
         raise OptionError(f"{value} is negative")
@@ -166,6 +173,10 @@ class Options:
         "Store weights in 16 bits where that is harmless. On for IR on the command line, otherwise off.", default=None)
     data_type: str | None = flag(RESULT, syntax.choice("FP32", "float", "FP16", "half"), "TYPE",
         "FP32 or FP16: another way to set --compress_to_fp16.")
+    compress_weights: str | None = flag(RESULT, syntax.choice("int8", "int4"), "TYPE",
+        "Store the weights of matrix products and embeddings as int8 or int4. It needs no data.")
+    group_size: int | None = flag(RESULT, _group_size, "N",
+        "How many compressed weights share a scale; -1 is a whole row. By default -1 for int8, and up to 128 for int4.")
     opset: int = flag(RESULT, _opset, "N", f"For ONNX: {OPSETS[0]} to {OPSETS[-1]}; by default the lowest from 17 up.",
         default=LowestOpset(17))
     max_ir_opset: int | None = flag(RESULT, _ir_opset, "N",
@@ -189,7 +200,10 @@ class Options:
     verify_data: Path | None = flag(PROOF, syntax.path, "NPZ",
         "Inputs, and perhaps recorded outputs, under the model's names. Implies --verify.")
     verify_tolerance: float | None = flag(PROOF, _tolerance, "NUMBER",
-        "The largest error, as a share of an output's largest value; by default it suits the precision.")
+        "The largest error, as a share of an output's scale; by default it suits the precision.")
+    repair: bool = switch(PROOF, "Verify, and on a mismatch make the smallest change that mends the conversion.")
+    repairs: Repairs = flag(PROOF, load_repairs, "JSON",
+        "The --json_summary of an earlier --repair, whose changes are made again without a runtime.", default=Repairs())
 
     extensions: tuple[Path, ...] = flag(PASSES, syntax.paths, "PATHS", "Plugin folders or files.", default=())
     transformations_config: Path | None = flag(PASSES, syntax.path, "JSON",
@@ -243,7 +257,7 @@ class Options:
 
     @property
     def verifies(self) -> bool:
-        return self.verify or self.verify_python is not None or self.verify_data is not None
+        return self.verify or self.repair or self.verify_python is not None or self.verify_data is not None
 
     @property
     def stem(self) -> str:
@@ -310,6 +324,8 @@ def parse_options(values: Mapping[str, Any], own: Mapping[str, Flag] = MappingPr
         raise OptionError("Give shapes either in --input or in --input_shape, not in both")
     if options.data_type and options.compress_to_fp16 not in (None, options.data_type in ("FP16", "half")):
         raise OptionError(f"--data_type {options.data_type} contradicts --compress_to_fp16={options.compress_to_fp16}")
+    if options.group_size and not options.compress_weights:
+        raise OptionError("--group_size needs --compress_weights")
     _check_seedot(options, parsed)
     return options
 
@@ -318,7 +334,7 @@ def _check_seedot(options: Options, named: Iterable[str]) -> None:
     scale, bits = options.seedot_scale, options.seedot_bits
     if options.target != "seedot" and (name := next((x for x in named if x.startswith("seedot_")), None)):
         raise OptionError(f"--{name} needs --target seedot")
-    if options.target == "seedot" and options.fp16:
+    if options.target == "seedot" and (options.fp16 or options.compress_weights):
         raise OptionError("SeeDot has fixed-point weights, not FP16; choose their precision with --seedot_scale")
     if not 2 * scale + 1 < bits <= 64:
         raise OptionError(f"--seedot_bits {bits} must be at most 64, and above twice --seedot_scale {scale}, plus 1")

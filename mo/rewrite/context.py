@@ -61,10 +61,13 @@ class Context:
     # By position among the model's inputs and outputs.
     input_adapters: Mapping[int, Adapter] = field(default_factory=dict)
     output_adapters: Mapping[int, Adapter] = field(default_factory=dict)
-    # Inputs of the source that became state, and state that became inputs; each with the output that feeds it next.
-    # An input without one only told whether this is a later call.
+    # Inputs of the source that became state, each with the output that fed it.
+    # One that has none told whether the call was a later one.
     carried: dict[str, str] = field(default_factory=dict)
-    exposed: dict[str, str] = field(default_factory=dict)
+    # State that became an input, with the output that feeds it and with its first value.
+    exposed: dict[str, tuple[str, Port]] = field(default_factory=dict)
+    # The entries of --repairs that a pass has had a spelling for.
+    spelled_out: set[tuple[str, str]] = field(default_factory=set)
     observers: list[Observer] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     # For a conversion that only serves a check: its warnings have been logged already.

@@ -28,6 +28,7 @@ class CoreSite(Site[Node]):
         self.graph = graph
         self._b = Builder(graph, static_shape=context.options.static_shape)
         self._context = context
+        self._skipped = frozenset(context.options.repairs.skipped)
 
     def is_kind(self, value: Port, kinds: tuple[Kind, ...]) -> bool:
         return isinstance(value.node.op, kinds)  # type: ignore[arg-type]
@@ -102,6 +103,8 @@ class CoreSite(Site[Node]):
         self._b.scope = root.name
         if rule.is_fusing and self._context.options.spares(x.node.name for x in (root.output, *root.inputs)):
             return Skip("fusing is disabled here")
+        if self._skipped and (rule.id, root.name) in self._skipped:
+            return Skip("a repair leaves the pass out here")
         try:
             outcome = rule.rewrite(self._b, m)
             if isinstance(outcome, Skip):

@@ -21,7 +21,7 @@ Place: TypeAlias = tuple[str, str]
 STAGES = {
     "front": ("load", "replace"),
     "middle": ("prepare", "canonicalize", "layout", "fuse", "simplify", "finish"),
-    "back": ("lower", "legalize", "finish"),
+    "back": ("lower", "legalize", "finish", "repair"),
 }
 
 

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
+import functools
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from mo import ops
 from mo.errors import OptionError
 from mo.graph.graph import Graph, Node, Port
-from mo.graph.types import Array, TensorType
-from mo.inspection.evaluation import trial_inputs
+from mo.graph.types import Array, DType, Ints, TensorType, invert_order
 from mo.rewrite.context import Adapter, Context
+from mo.verify.values import Draw
 
 # A mean or a scale this large means that the model is fed pixels.
 _PIXEL_SIZED = 4
-_KEEPING_VALUES = (ops.Convert, ops.Reshaping, ops.Transpose, ops.Slice, ops.Split, ops.Clamp, ops.Maximum, ops.Minimum)
 
 
-def source_inputs(fed: Sequence[Array], context: Context) -> list[Array]:
-    """Does in plain NumPy what the preprocessing flags ask for, so that no pass vouches for itself."""
-    return [_preprocessed(x, context.input_adapters.get(position, Adapter())) for position, x in enumerate(fed)]
+def source_inputs(fed: Sequence[Array], graph: Graph, context: Context) -> list[Array]:
+    """Does in plain NumPy what the preprocessing flags ask for, so that the pass that inserts it is checked too."""
+    pairs = enumerate(zip(fed, graph.inputs, strict=True))
+    return [_preprocessed(x.astype(port.dtype), context.input_adapters.get(at, Adapter())) for at, (x, port) in pairs]
 
 
 def _preprocessed(x: Array, adapter: Adapter) -> Array:
-    dtype = x.dtype if adapter.dtype is None else adapter.dtype
-    x = x.astype(dtype).transpose(adapter.order) if adapter.order else x.astype(dtype)
+    dtype = x.dtype
+    x = x.transpose(adapter.order) if adapter.order else x
     if adapter.reversed_axis is not None:
         x = np.flip(x, adapter.reversed_axis)
     if adapter.mean is not None:
@@ -38,76 +38,69 @@ def _preprocessed(x: Array, adapter: Adapter) -> Array:
     return np.array(x, dtype, order="C")
 
 
-def written_outputs(outputs: Sequence[Array], context: Context) -> list[Array]:
-    """The source's outputs in the axis order that was asked for."""
-    orders = [context.output_adapters.get(position, Adapter()).order for position in range(len(outputs))]
-    return [
-        x.transpose(order) if order and len(order) == x.ndim else x for x, order in zip(outputs, orders, strict=True)
-    ]
+def written_outputs(outputs: Sequence[Array | None], graph: Graph, context: Context) -> dict[str, Array]:
+    """The source's outputs by name, in the axis order that was asked for. Those that are None are left out."""
+    found = {}
+    for position, (node, x) in enumerate(zip(graph.results, outputs, strict=True)):
+        order = context.output_adapters.get(position, Adapter()).order
+        if x is not None:
+            found[node.name] = x.transpose(order) if order and len(order) == x.ndim else x
+    return found
 
 
-def generated(graph: Graph, context: Context) -> Iterator[list[Array]]:
-    """Seeded inputs for the written model, at several sizes if it has dynamic axes."""
-    for inputs in trial_inputs(graph):
-        image = next((x.shape for x in inputs if x.ndim == 4), None)
-        yield [
-            _sensible(x, node, context.input_adapters.get(position, Adapter()), image)
-            for position, (x, node) in enumerate(zip(inputs, graph.parameters, strict=True))
-        ]
+def settled_draws(graph: Graph, fed_types: Sequence[DType], context: Context) -> dict[Port, Draw]:
+    """For the source's inputs that the flags show to be made of pixels."""
+    found: dict[Port, Draw] = {}
+    for position, (port, fed) in enumerate(zip(graph.inputs, fed_types, strict=True)):
+        adapter = context.input_adapters.get(position, Adapter())
+        is_large = any(part is not None and np.abs(part).max() > _PIXEL_SIZED for part in (adapter.mean, adapter.scale))
+        if port.type.is_float and (is_large or fed == np.uint8):
+            found[port] = functools.partial(_from_pixels, adapter)
+    return found
 
 
-def _table_rows(port: Port) -> int | None:
-    """How many rows the smallest table has that this input indexes, as tokens do an embedding."""
-    sizes, pending, seen = [], [port], {port}
-    while pending:
-        for node, position in pending.pop().uses:
-            if isinstance(node.op, ops.Gather) and position == 1 and node.inputs[0].type.static_shape:
-                sizes.append(node.inputs[0].type.static_shape[node.op.axis])
-            elif isinstance(node.op, ops.OneHot) and position == 0 and (depth := node.inputs[1].type.known) is not None:
-                sizes.append(depth.item())
-            elif isinstance(node.op, _KEEPING_VALUES) and position == 0:
-                pending += [output for output in node.outputs if output not in seen]
-                seen.update(node.outputs)
-    return min(sizes, default=None)
+def _from_pixels(adapter: Adapter, rng: np.random.Generator, shape: Ints) -> Array:
+    return _preprocessed(np.asarray(rng.uniform(0, 255, shape)), Adapter(mean=adapter.mean, scale=adapter.scale))
 
 
-def _sensible(x: Array, parameter: Node, adapter: Adapter, image: Sequence[int] | None) -> Array:
-    name = parameter.name
-    rng = np.random.default_rng(zlib.crc32(name.encode(errors="replace")))
-    if x.dtype.itemsize > 1 and (rows := _table_rows(parameter.output)):
-        return np.asarray(rng.integers(0, rows, x.shape), x.dtype)
-    if x.dtype.kind != "f":
-        return x
-    if any(part is not None and np.abs(part).max() > _PIXEL_SIZED for part in (adapter.mean, adapter.scale)):
-        return np.asarray(rng.uniform(0, 255, x.shape), x.dtype)
-    if image and "info" in name.lower() and x.ndim == 2 and x.shape[1] in (3, 4):
-        # Faster R-CNN's height, width and scale. The image may be a feature map, whose stride is mostly 16.
-        size = np.array(image[2:]) * (1 if min(image[2:]) > 32 else 16)
-        return np.array([[*size, 1, 1][: x.shape[1]]] * len(x), x.dtype)
-    # A few numbers are mostly thresholds, rates and factors.
-    return np.asarray(rng.uniform(0.5, 0.9, x.shape), x.dtype) if x.ndim < 2 and x.size <= 4 else x
+def fed_inputs(inputs: Sequence[Array], fed_types: Sequence[DType], context: Context) -> list[Array]:
+    """What the written model is fed so that the source's graph gets about these inputs."""
+    pairs = enumerate(zip(inputs, fed_types, strict=True))
+    return [_raw(x, context.input_adapters.get(position, Adapter()), dtype) for position, (x, dtype) in pairs]
 
 
-def load_data(path: Path, graph: Graph) -> tuple[list[Array], list[Array] | None]:
-    """The inputs in --verify_data, and its outputs if it has any."""
+def _raw(x: Array, adapter: Adapter, dtype: DType) -> Array:
+    if adapter.scale is not None:
+        x = x * adapter.scale
+    if adapter.mean is not None:
+        x = x + adapter.mean
+    if adapter.reversed_axis is not None:
+        x = np.flip(x, adapter.reversed_axis)
+    if dtype.kind in "iu" and x.dtype.kind == "f":
+        x = np.clip(np.rint(x), np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return np.array(x.transpose(invert_order(adapter.order)) if adapter.order else x, dtype, order="C")
+
+
+def load_data(path: Path, parameters: Sequence[Node], results: Sequence[Node]) -> tuple[dict[str, Array], ...]:
+    """The inputs in --verify_data, and its outputs if it has any, by the nodes' names."""
     try:
         with zipfile.ZipFile(path), np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise OptionError(f"--verify_data: cannot read '{path}' as an .npz file of plain arrays: {error}") from None
-    inputs, outputs = ([_key(node, arrays) for node in side] for side in (graph.parameters, graph.results))
+    inputs, outputs = ([_key(node, arrays) for node in side] for side in (parameters, results))
     # An output may have an input's name only by being that input.
     has_outputs = any(key not in (None, *inputs) for key in outputs)
-    needed = zip((*graph.parameters, *graph.results), inputs + outputs * has_outputs, strict=False)
+    needed = zip((*parameters, *results), inputs + outputs * has_outputs, strict=False)
     missing, extra = [node.name for node, key in needed if key is None], arrays.keys() - {*inputs, *outputs}
     if missing or extra:
-        expected = [", ".join(node.name for node in side) for side in (graph.parameters, graph.results)]
+        expected = [", ".join(node.name for node in side) for side in (parameters, results)]
         raise OptionError(
             f"--verify_data: '{path}' holds {', '.join(arrays) or 'nothing'}. "
             f"It needs the inputs ({expected[0]}), and all or none of the outputs ({expected[1]})."
         )
-    fed = [_fitted(arrays[str(key)], node) for key, node in zip(inputs, graph.parameters, strict=True)]
-    return fed, [arrays[str(key)] for key in outputs] if has_outputs else None
+    fed = {node.public_name: _fitted(arrays[str(key)], node) for key, node in zip(inputs, parameters, strict=True)}
+    return fed, {node.name: arrays[str(key)] for key, node in zip(outputs, results, strict=True) if has_outputs}
 
 
 def _key(terminal: Node, arrays: Mapping[str, Array]) -> str | None:

@@ -1,92 +1,80 @@
-"""How two results are compared, and how far apart they may be."""
+"""How far apart two tensors are."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
 
-import networkx as nx
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from mo import ops
-from mo.graph.graph import Graph, Node
-from mo.graph.samples import relative_error
-from mo.graph.types import F16, Array
-from mo.inspection.evaluation import MISFITS, Evaluation
-from mo.verify.results import Comparison
+from mo.graph.types import Array
 
-FULL, HALF, QUANTIZED = 1e-4, 1e-2, 3e-2
-_ROUNDING = (ops.Quantize, ops.FakeQuantize)
-_DETECTING = (ops.NonMaxSuppression, ops.DetectionOutput, ops.Proposal)
+# A line's scale is this many times its largest value, within these shares of the whole tensor's.
+_ROOM, _FAINTEST = 4, 1e-4
+# A line of fewer values may be small by chance, so it counts as large as its neighbours on one side.
+_THIN, _NEIGHBOURS = 4, 8
+# Values from 2^10 up that lie 2^7 above all others are marks, such as a mask's -1e9.
+_MARK_BITS, _GAP_BITS = 10, 7
 _MAX_ROWS = 5000
 
 
-def _contains(node: Node, kinds: tuple[type, ...]) -> bool:
-    inner = (item for body in node.op.bodies for item in body.walk())
-    return any(isinstance(item.op, kinds) for item in (node, *inner))
+def sizes_of(x: Array) -> Array:
+    return np.nan_to_num(np.abs(np.asarray(x, np.float64)), nan=0, posinf=0)
 
 
-class Measure:
-    """The rules for one model, from its unoptimized graph."""
-
-    def __init__(self, graph: Graph, *, fp16: bool, given: float | None) -> None:
-        self._graph = graph
-        self._given = given
-        nodes = graph.ordered()
-        self.is_quantized = any(_contains(node, (*_ROUNDING, ops.Dequantize)) for node in nodes)
-        halves = any(port.dtype == F16 for node in nodes if node.inputs for port in node.outputs)
-        self.tolerance = QUANTIZED if self.is_quantized else HALF if fp16 or halves else FULL
-        self.tolerance = self.tolerance if given is None else given
-        detectors = [node for node in nodes if _contains(node, _DETECTING)]
-        behind = {node for layer in nx.bfs_layers(graph, detectors) for node in layer}
-        self._are_rows = [node in behind for node in graph.results]
-
-    def outputs(self, got: Sequence[Array], want: Sequence[Array], inputs: Sequence[Array]) -> list[Comparison]:
-        """`inputs` are the source's."""
-        found = [
-            Comparison(node.name, theirs.shape, self.error(ours, theirs, rows=rows), self.tolerance)
-            for node, rows, ours, theirs in zip(self._graph.results, self._are_rows, got, want, strict=True)
-        ]
-        if self.is_quantized and self._given is None and not all(item.passed for item in found):
-            noise = self._rounding_noise(inputs)
-            found = [item._replace(tolerance=max(item.tolerance, noise.get(at, 0))) for at, item in enumerate(found)]
-        return found
-
-    def error(self, got: Array, want: Array, *, rows: bool = False) -> float:
-        are_indices = want.dtype.kind in "iub" and not (self.is_quantized and want.dtype.itemsize <= 2)
-        if are_indices and got.shape == want.shape:
-            error = float(np.mean(got != want)) if want.size else 0.0
-        else:
-            error = relative_error(got, want)
-        return min(error, _unordered_error(got, want)) if rows and error > self.tolerance else error
-
-    def _rounding_noise(self, inputs: Sequence[Array]) -> Mapping[int, float]:
-        """How far each output moves when the graph's roundings fall differently, as they do from kernel to kernel."""
-        try:
-            runs = [_Dithered(self._graph, inputs, seed).outputs() for seed in range(3)]
-            plain = Evaluation(self._graph, inputs).outputs()
-        except MISFITS:
-            return {}
-        return {
-            at: max(self.error(run[at], want, rows=self._are_rows[at]) for run in runs)  # type: ignore[arg-type]
-            for at, want in enumerate(plain)
-            if want is not None and all(np.shape(run[at]) == want.shape for run in runs)  # type: ignore[arg-type]
-        }
+def differences(got: Array, want: Array) -> Array | None:
+    """None where the shapes differ, or the places of NaN and infinity."""
+    if got.shape != want.shape:
+        return None
+    got, want = got.astype(np.float64), want.astype(np.float64)
+    finite = np.isfinite(want)
+    if not np.array_equal(got[~finite], want[~finite], equal_nan=True) or not np.isfinite(got[finite]).all():
+        return None
+    return sizes_of(got - want)
 
 
-class _Dithered(Evaluation):
-    """Moves each value by up to half a step before it is quantized."""
+def line_peaks(sizes: Array) -> Array:
+    """For each element, the largest size in the faintest of its lines: its row, its column, its channel."""
+    found = np.full(sizes.shape, sizes.max(initial=0))
+    for axis, count in enumerate(sizes.shape if sizes.size else ()):
+        peaks = sizes.max(tuple(other for other in range(sizes.ndim) if other != axis), keepdims=True)
+        if sizes.size // count < _THIN:
+            windows = sliding_window_view(np.pad(peaks.ravel(), _NEIGHBOURS - 1), _NEIGHBOURS).max(1)
+            peaks = np.minimum(windows[:count], windows[-count:]).reshape(peaks.shape)
+        found = np.minimum(found, peaks)
+    return found
 
-    def __init__(self, graph: Graph, inputs: Sequence[Array], seed: int) -> None:
-        super().__init__(graph, inputs)
-        self._rng = np.random.default_rng(seed)
 
-    def compute(self, node: Node, arrays: list[Array]) -> list[Array]:
-        if isinstance(node.op, _ROUNDING) and node.inputs[0].constant is None:
-            x, *rest = arrays
-            step = rest[0] if isinstance(node.op, ops.Quantize) else (rest[1] - rest[0]) / (node.op.levels - 1)
-            arrays = [x + (step * self._rng.uniform(-0.5, 0.5, x.shape)).astype(x.dtype), *rest]
-        return super().compute(node, arrays)
+def _marks(sizes: Array) -> Array:
+    exponents = np.frexp(sizes)[1]
+    present = np.unique(exponents)
+    starts = present[1:][(np.diff(present) >= _GAP_BITS) & (present[1:] > _MARK_BITS)]
+    return np.asarray(exponents >= starts[0] if starts.size else np.zeros(sizes.shape, bool))
+
+
+def peak_of(want: Array) -> float:
+    """The largest size that is not a mark, or 1 if all are zero."""
+    sizes = sizes_of(want)
+    return float(sizes[~_marks(sizes)].max(initial=0) or 1)
+
+
+def scales_of(want: Array, *, by_line: bool) -> Array:
+    """What each element's error is a share of."""
+    sizes = sizes_of(want)
+    marks = _marks(sizes)
+    ordinary = np.where(marks, 0, sizes)
+    peak = ordinary.max(initial=0)
+    scales = np.clip(_ROOM * line_peaks(ordinary), _FAINTEST * peak, peak) if by_line and peak else peak or 1
+    return np.where(marks, sizes, scales)
+
+
+def error_of(got: Array, want: Array, scales: Array) -> float:
+    apart = differences(got, want)
+    return math.inf if apart is None else float((apart / scales).max(initial=0))
+
+
+def share_that_differs(got: Array, want: Array) -> float:
+    return math.inf if got.shape != want.shape else float(np.mean(got != want)) if want.size else 0.0
 
 
 def _rows(array: Array, width: int) -> Array:
@@ -98,8 +86,8 @@ def _rows(array: Array, width: int) -> Array:
     return np.asarray(rows[~padding])
 
 
-def _unordered_error(got: Array, want: Array) -> float:
-    """Each row is compared with the nearest of the other list."""
+def unordered_error(got: Array, want: Array) -> float:
+    """Each row is compared with the nearest of the other list, and each column on its own scale."""
     if not (got.ndim and want.ndim):
         return math.inf
     # Scores and classes come as [count] or [1, count], with one number to a row.
@@ -111,5 +99,20 @@ def _unordered_error(got: Array, want: Array) -> float:
         return math.inf
     if not len(ours):
         return 0.0
-    distance = np.array([np.abs(theirs - row).max(1) for row in ours])
-    return float(max(distance.min(0).max(), distance.min(1).max()) / np.abs(theirs).max())
+    peaks = np.abs(theirs).max(0)
+    scales = np.minimum(np.maximum(_ROOM * peaks, 1), peaks.max())
+    distance = np.array([(np.abs(theirs - row) / scales).max(1) for row in ours])
+    return float(max(distance.min(0).max(), distance.min(1).max()))
+
+
+def says_little(arrays: list[Array]) -> str | None:
+    """Why an output's values, over all trials, could be right by accident."""
+    values = np.concatenate([np.asarray(array, np.float64).ravel() for array in arrays])
+    values = values[np.isfinite(values)]
+    if not values.any():
+        return "empty, zero or NaN"
+    levels, counts = np.unique(np.rint(values / peak_of(values) * 1e3), return_counts=True)
+    if len(levels) == 1 and (values.size > 1 or abs(values[0]) == 1):
+        return "constant"
+    is_saturated = arrays[0].dtype.kind == "f" and values.size > 2 and counts[np.abs(levels) == 1e3].sum() > 1
+    return "saturated" if is_saturated and np.sort(counts)[-2:].sum() > 0.95 * values.size else None

@@ -20,6 +20,14 @@ from mo.graph.types import Array
 _HERE = Path(__file__).parent
 
 
+class Call(NamedTuple):
+    feed: Mapping[str, Array]
+    # It goes on from the state that the call before it has left.
+    continues: bool = False
+    # With the optimizations that the engine has by default. A runner gives nothing if that makes no difference.
+    optimized: bool = False
+
+
 class Runs(NamedTuple):
     """What one engine made of several sets of inputs."""
 
@@ -34,7 +42,7 @@ class Runs(NamedTuple):
 def run_in_process(
     owner: Format | Target,
     model: Mapping[str, Any],
-    feeds: Sequence[Mapping[str, Array]],
+    calls: Sequence[Call],
     wanted: Sequence[str],
     *,
     enough: int | None = None,
@@ -45,10 +53,14 @@ def run_in_process(
         return Runs(None, {}, "its plugin has no runner")
     with tempfile.TemporaryDirectory(prefix="mo-verify-") as name:
         folder = Path(name)
-        job = {"model": model, "inputs": list(feeds[0]), "feeds": len(feeds), "wanted": wanted, "enough": enough}
+        described = [
+            {"inputs": list(call.feed), "settings": {"continues": call.continues, "optimized": call.optimized}}
+            for call in calls
+        ]
+        job = {"model": model, "calls": described, "wanted": wanted, "enough": enough}
         (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
-        for number, feed in enumerate(feeds):
-            np.savez(folder / f"in_{number}.npz", *feed.values())
+        for number, call in enumerate(calls):
+            np.savez(folder / f"in_{number}.npz", *call.feed.values())
         command = [python or sys.executable, _HERE / "worker.py", owner.origin.file_of(owner.runner), folder]
         try:
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")

@@ -1,120 +1,155 @@
-"""One verification: chooses the inputs and the reference, runs both sides, and says what that proves."""
+"""One verification: holds the written model against the source, and says what that proves."""
 
 from __future__ import annotations
 
 import dataclasses
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from mo.back.destinations import write_files
-from mo.back.targets import Destination
-from mo.errors import OptionError, VerificationError
-from mo.graph.graph import Graph
-from mo.graph.types import Array
+from mo.errors import VerificationError
 from mo.options.flags import Options
-from mo.verify import feeds
-from mo.verify.diagnosis import Diagnosis
-from mo.verify.measures import Measure
-from mo.verify.reference import Reference
-from mo.verify.results import Verification
-from mo.verify.written import READ_BACK, interpreter_of, run_written
+from mo.verify.diagnosis import Diagnosis, Finding
+from mo.verify.examination import Examination, Outcome
+from mo.verify.judge import VAGUE
+from mo.verify.layers import Layers
+from mo.verify.measures import says_little
+from mo.verify.results import Comparison, Verification
+from mo.verify.written import READ_BACK, Written, run_written, write_variant
 
-_SIZES = 2
+# Inner tensors are judged without the room that twins give, so only a plain fault counts.
+_INNER_ROOM, _INNER_FLOOR = 10, 1e-2
 
 
-class _Expectation(NamedTuple):
-    title: str
-    # (inputs, outputs) as the written model takes and gives them.
-    trials: list[tuple[list[Array], list[Array]]]
-    unproved: list[str]
+@contextmanager
+def workplace() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="mo-verify-") as name, np.errstate(all="ignore"):
+        yield Path(name)
 
 
 def verify(
-    options: Options,
-    graph: Graph,
-    write: Callable[[Destination], None],
-    files: Sequence[Path] = (),
-    *,
-    by_layer: bool = False,
+    options: Options, write: Callable[[Path], Written], progress: Callable[[str], None], *, by_layer: bool = False
 ) -> Verification:
-    """`graph` is the optimized graph, and `files` what `write` has made of it, if it has been called."""
-    with tempfile.TemporaryDirectory(prefix="mo-verify-") as name:
-        folder = Path(name)
-        path = (files or write_files(folder, options.stem, write))[0]
-        reference = Reference(options, folder)
-        expected = _expect(reference, graph)
-        runs = run_written(reference.target, path, graph, [fed for fed, _ in expected.trials])
-        names = [node.name for node in graph.results]
-        if len(runs.values) < len(expected.trials) or any(values.keys() < {*names} for values in runs.values.values()):
-            raise VerificationError(f"{runs.title} cannot run '{path.name}': {runs.problem or 'an output is missing'}")
-        measure = _measure(reference)
-        found = [
-            measure.outputs(
-                [runs.values[at][name] for name in names], want, feeds.source_inputs(fed, reference.context)
+    """`write` gives the written model, for which it may use a folder."""
+    with workplace() as folder:
+        written = write(folder)
+        return Session(Examination(options, folder, written, progress), written).verification(by_layer=by_layer)
+
+
+class Session:
+    def __init__(self, examination: Examination, written: Written) -> None:
+        self._examination = examination
+        self._name = written.path.name
+        self._weak = self._weak_outputs()
+        if self._weak:
+            examination.add_faint()
+        examination.progress("verifying: running the written model")
+        self.outcome = self._run(written)
+        self.finding: Finding | None = None
+
+    def _run(self, written: Written) -> Outcome:
+        examination = self._examination
+        if examination.reference.noise.nodes:
+            # The file itself gives other numbers each time, but it must run.
+            runs = run_written(
+                examination.reference.target, written, examination.calls(written, examination.trials[:1])
             )
-            for at, (fed, want) in enumerate(expected.trials)
-        ]
-        unproved = [*expected.unproved, *_weak_outputs(names, [want for _, want in expected.trials])]
-        if runs.title == READ_BACK:
-            unproved.append("that a runtime loads the file and computes the same, since none is installed.")
-        outputs = tuple(item for trial in found for item in trial)
-        result = Verification(f"{path.name} on {runs.title}", expected.title, outputs, tuple(unproved))
-        if result.passed and not by_layer:
+            if not runs.values:
+                return Outcome(str(runs.title), [], [], [], runs.problem)
+            written = write_variant(examination.options, examination.folder)
+        outcome = examination.hold(written)
+        if not outcome.problem and not outcome.passed() and self._add_own_spread():
+            return examination.hold(written)
+        return outcome
+
+    def _add_own_spread(self) -> bool:
+        """Whether the source differs from itself when its framework optimizes it. That then counts as rounding."""
+        examination, reference = self._examination, self._examination.reference
+        if examination.is_recorded or not reference.format.optimizes:
+            return False
+        differs = False
+        for at, values in reference.run_framework(examination.trials, reference.outputs, optimized=True).values.items():
+            trial, other = examination.trials[at], reference.outputs_among(values)
+            if not all(item.passed for item in examination.judge.compare(trial, other, strictly=True)):
+                examination.judge.add_spread(trial, other)
+                differs = True
+        return differs
+
+    def _weak_outputs(self) -> dict[str, str]:
+        trials = self._examination.trials
+        found = {name: says_little([trial.want[name] for trial in trials]) for name in trials[0].want}
+        return {name: why for name, why in found.items() if why}
+
+    def verification(self, *, by_layer: bool = False) -> Verification:
+        examination, outcome = self._examination, self.outcome
+        if outcome.problem:
+            raise VerificationError(f"{outcome.runtime} cannot run '{self._name}': {outcome.problem}")
+        outputs, optimized = (
+            tuple(item for trial in side for item in trial) for side in (outcome.plain, outcome.optimized)
+        )
+        worst = next((at for at, trial in enumerate(outcome.plain) if not all(item.passed for item in trial)), 0)
+        is_later_call = examination.trials[worst].continues
+        layers = Layers(examination, trial := examination.trials[0 if is_later_call else worst])
+        result = Verification(f"{self._name} on {outcome.runtime}", examination.title, outputs, optimized=optimized)
+        if result.passed and self._weak and not examination.is_recorded:
+            result = dataclasses.replace(result, inner=self._decisive(layers))
+        result = dataclasses.replace(result, unproved=tuple(self._doubts(result)))
+        if by_layer or not result.passed:
+            result = dataclasses.replace(result, layers=tuple(layers.compared))
+        inner = next((item.name for item in result.inner if not item.passed), None)
+        diagnosis = Diagnosis(examination, trial, layers, inner)
+        if inner or not all(item.passed for item in outputs):
+            self.finding = Finding("runtime") if is_later_call else diagnosis.find()
+        elif not result.passed:
+            self.finding = Finding("optimizations")
+        elif not examination.judge.is_quantized and any(self._is_unstable(item) for item in outputs):
+            self.finding = diagnosis.faulty_pass(diagnosis.strays)
+        if self.finding is None:
             return result
-        worst = next((at for at, trial in enumerate(found) if not all(item.passed for item in trial)), 0)
-        diagnosis = Diagnosis(reference, folder, *expected.trials[worst])
-        result = dataclasses.replace(result, layers=tuple(diagnosis.layers(measure)))
-        if result.passed:
-            return result
-        cause, culprit, tensor = diagnosis.find(measure, result.layers)
-        first_output = next(item.name for item in outputs if not item.passed)
-        return dataclasses.replace(result, cause=cause, culprit=culprit, first_difference=tensor or first_output)
+        first = next((item.name for item in (*outputs, *optimized) if not item.passed), None)
+        cause, culprit, tensor, _ = self.finding
+        return dataclasses.replace(result, cause=cause, culprit=culprit, first_difference=tensor or first)
+
+    def _decisive(self, layers: Layers) -> tuple[Comparison, ...]:
+        judge, ports = self._examination.judge, self._examination.reference.inner_tensors()
+        tolerance = max(_INNER_ROOM * judge.tolerance, _INNER_FLOOR)
+        return tuple(
+            item._replace(tolerance=tolerance)
+            for item in layers.compared
+            if item.name in layers.kept and ports[item.name].type.is_float
+            if ports[item.name].node not in judge.behind_detectors and layers.is_steady(item, tolerance)
+        )
+
+    def _is_unstable(self, item: Comparison) -> bool:
+        return item.passed and item.error > self._examination.judge.tolerance
+
+    def _doubts(self, result: Verification) -> Iterator[str]:
+        yield from self._examination.unproved
+        still = self._weak_outputs()
+        for name, why in still.items():
+            inside = f", though {len(result.inner)} inner tensor(s) were compared" * bool(result.inner)
+            yield f"the values of '{name}', which is {why} here{inside}. Give real inputs with --verify_data."
+        yield from _vague(result, self._examination.judge.tolerance, self._examination.judge.is_quantized, still)
+        if self.outcome.runtime == READ_BACK:
+            yield "that a runtime loads the file and computes the same, since none is installed."
 
 
-def _measure(reference: Reference) -> Measure:
-    options, own = reference.options, interpreter_of(reference.target)
-    tolerance = options.verify_tolerance
-    if own and own.tolerance and tolerance is None:
-        tolerance = own.tolerance(options)
-    return Measure(reference.graph, fp16=options.fp16, given=tolerance)
-
-
-def _expect(reference: Reference, graph: Graph) -> _Expectation:
-    options, context = reference.options, reference.context
-    if options.verify_data:
-        fed, recorded = feeds.load_data(options.verify_data, graph)
-        if recorded is not None:
-            return _Expectation(f"the outputs recorded in {options.verify_data.name}", [(fed, recorded)], [])
-    candidates = [fed] if options.verify_data else list(feeds.generated(graph, context))
-    inputs = [feeds.source_inputs(candidate, context) for candidate in candidates]
-    runs, unproved = reference.run_framework(inputs, reference.outputs, _SIZES), []
-    title = f"the source on {runs.title}"
-    if not runs.values:
-        why = f"{runs.title} could not run the source" if runs.title else f"{reference.title} is not at hand"
-        if options.verify_python and not runs.title:
-            raise OptionError(f"--verify_python: '{options.verify_python}' lacks {reference.title}: {runs.problem}")
-        unproved.append(f"that the source was read rightly, since {why} ({runs.problem}).")
-        runs = reference.run_own(inputs, reference.outputs, _SIZES)
-        title = str(runs.title)
-        if not runs.values:
-            raise OptionError(
-                f"--verify has nothing to compare with: {why}, and {title} failed ({runs.problem}). "
-                "Give inputs that the model accepts, and perhaps its outputs, with --verify_data."
+def _vague(
+    result: Verification, usual: float, is_quantized: bool, weak: Sequence[str] | dict[str, str]
+) -> Iterator[str]:
+    widest: dict[str, Comparison] = {}
+    for item in sorted((*result.outputs, *result.optimized), key=lambda item: item.tolerance):
+        widest[item.name] = item
+    for name, item in widest.items():
+        if name in weak or not item.passed:
+            continue
+        if item.tolerance > usual and not is_quantized and (item.error > usual or item.tolerance > VAGUE):
+            yield (
+                f"'{name}' to better than {item.tolerance:.1e}. The model is ill-conditioned there: the source itself "
+                "moves that far when it is rounded or optimized differently."
             )
-    if len(runs.values) < _SIZES and any(port.type.static_shape is None for port in graph.inputs):
-        unproved.append("other sizes of the dynamic axes than these.")
-    trials = [
-        (candidates[at], feeds.written_outputs([values[name] for name in reference.outputs], context))
-        for at, values in runs.values.items()
-    ]
-    return _Expectation(title, trials, unproved)
-
-
-def _weak_outputs(names: Sequence[str], trials: Sequence[Sequence[Array]]) -> Iterator[str]:
-    for name, arrays in zip(names, zip(*trials, strict=True), strict=True):
-        if not any(np.any(np.isfinite(array) & (array != 0)) for array in arrays):
-            yield f"the values of '{name}', which is empty, zero or NaN here. Give real inputs with --verify_data."
+        elif item.tolerance > VAGUE:
+            yield f"'{name}' to better than {item.tolerance:.1e}, which is what its rounding needs."

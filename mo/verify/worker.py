@@ -8,7 +8,19 @@ import json
 import runpy
 import sys
 from pathlib import Path
-from typing import Any, Dict
+from typing import Any, Dict, Mapping
+
+
+def carried_over(feed: Mapping[str, Any], last: Mapping[str, Any], carried: Mapping[str, str]) -> Dict[str, Any]:
+    """The inputs of a later call. `last` has the inputs and the outputs of the one before it."""
+    found = dict(feed)
+    for name, output in carried.items():
+        if not output:
+            found[name] = feed[name] == 0 if feed[name].dtype == bool else feed[name] + 1
+        else:
+            # A merged decoder gives an empty tensor for a cache that stays as it is.
+            found[name] = last[output] if last[output].size or name not in last else last[name]
+    return found
 
 
 def main(script: str, folder: Path) -> None:
@@ -21,20 +33,25 @@ def main(script: str, folder: Path) -> None:
         answer["title"] = runner["title"](job["model"])
     except ImportError as error:
         answer["missing"] = str(error)
-    for number in range(job["feeds"] if answer["title"] else 0):
+    last: Dict[str, Any] = {}
+    for number, call in enumerate(job["calls"] if answer["title"] else ()):
+        if sum("names" in run for run in answer["runs"]) == job["enough"]:
+            break
         with np.load(str(folder / f"in_{number}.npz")) as file:
-            feed = {name: file[f"arr_{at}"] for at, name in enumerate(job["inputs"])}
+            feed = {name: file[f"arr_{at}"] for at, name in enumerate(call["inputs"])}
+        model = {**job["model"], **call["settings"]}
         try:
-            values = runner["run"](job["model"], feed, job["wanted"])
+            if model["continues"]:
+                feed = carried_over(feed, last, model.get("carried", {}))
+            values = runner["run"](model, feed, job["wanted"])
         except Exception as error:  # Each framework has errors of its own.
             answer["runs"].append({"error": f"{type(error).__name__}: {error}"})
             continue
         values = {name: np.asarray(value) for name, value in values.items()}
         values = {name: value for name, value in values.items() if value.dtype.kind in "fiub"}
+        last = {**feed, **values}
         np.savez(str(folder / f"out_{number}.npz"), *values.values())
         answer["runs"].append({"names": list(values)})
-        if sum("names" in run for run in answer["runs"]) == job["enough"]:
-            break
     (folder / "answer.json").write_text(json.dumps(answer), encoding="utf-8")
 
 

@@ -2,22 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from mo.back.destinations import write_files
 from mo.back.targets import Interpreter, Target
-from mo.builder import Builder
 from mo.errors import OptionError
 from mo.graph.graph import Graph
 from mo.graph.types import Array
 from mo.inspection.evaluation import MISFITS, Evaluation
 from mo.options.flags import Options
 from mo.pipeline import Conversion
-from mo.rewrite.context import Context
-from mo.verify.processes import Runs, run_in_process
+from mo.rewrite.context import Context, Observer
+from mo.verify.noise import FixedNoise
+from mo.verify.processes import Call, Runs, run_in_process
+from mo.verify.worker import carried_over
 
 READ_BACK = "mo's NumPy evaluation"
+
+
+class Written(NamedTuple):
+    """A model's main file, with the graph that it was written from and the context of that conversion."""
+
+    path: Path
+    graph: Graph
+    context: Context
+
+    @property
+    def carried(self) -> dict[str, str]:
+        return {name: output for name, (output, _) in self.context.exposed.items()}
+
+    def feed(self, given: Mapping[str, Array]) -> dict[str, Array]:
+        """All its inputs, from those that the source has too."""
+        batch = next((len(x) for name, x in given.items() if name in self.context.carried and x.ndim), 1)
+        # The one other new input is beam_idx, which here leaves each beam as it is.
+        feed = {
+            node.public_name: given.get(node.public_name, np.arange(batch, dtype=np.int32))
+            for node in self.graph.parameters
+        }
+        for name, (_, first) in self.context.exposed.items():
+            feed[name] = np.asarray(Evaluation(self.graph, list(feed.values()))[first])
+        return feed
 
 
 def interpreter_of(target: Target) -> Interpreter | None:
@@ -25,38 +54,51 @@ def interpreter_of(target: Target) -> Interpreter | None:
     return found
 
 
-def run_written(target: Target, path: Path, graph: Graph, feeds: Sequence[Sequence[Array]]) -> Runs:
-    """Run the file that `graph` was written to: on its runtime, or else as mo reads it back."""
-    inputs, outputs = ([node.public_name for node in side] for side in (graph.parameters, graph.results))
+def write_variant(
+    options: Options,
+    folder: Path,
+    observers: Sequence[Observer] = (),
+    *,
+    change: Callable[[Graph], None] | None = None,
+    keeps_noise: bool = False,
+) -> Written:
+    """Converts again, with fixed numbers in the place of random ones. `change` gets the graph before it is written."""
+    conversion = Conversion(Context(options, observers=[*[FixedNoise()] * (not keeps_noise), *observers], quiet=True))
+    graph = conversion.run()
+    if change:
+        change(graph)
+    place = Path(tempfile.mkdtemp(dir=folder))
+    files = write_files(place, options.stem, lambda destination: conversion.write(graph, destination))
+    return Written(files[0], graph, conversion.context)
+
+
+def run_written(target: Target, written: Written, calls: Sequence[Call]) -> Runs:
+    """On its runtime, or else as mo reads it back."""
+    outputs = [node.public_name for node in written.graph.results]
     if own := interpreter_of(target):
-        results = [dict(zip(outputs, own.run(path, feed), strict=True)) for feed in feeds]
-        return Runs(own.title, dict(enumerate(results)))
+        plain = {at: list(call.feed.values()) for at, call in enumerate(calls) if not call.optimized}
+        return Runs(
+            own.title, {at: dict(zip(outputs, own.run(written.path, x), strict=True)) for at, x in plain.items()}
+        )
     if target.runner is None:
         raise OptionError(f"--verify cannot run the target {target.name}, which has no runner and no interpreter")
-    named = [dict(zip(inputs, feed, strict=True)) for feed in feeds]
-    runs = run_in_process(target, {"input_model": str(path)}, named, outputs)
-    if runs.title is not None:
-        return runs
-    conversion = Conversion(Context(Options(input_model=path), quiet=True))
-    read_back, values = conversion.lower(conversion.read()), {}
-    for number, feed in enumerate(feeds):
+    runs = run_in_process(target, {"input_model": str(written.path), "carried": written.carried}, calls, outputs)
+    return runs if runs.title is not None else _read_back(written, calls, outputs)
+
+
+def _read_back(written: Written, calls: Sequence[Call], outputs: Sequence[str]) -> Runs:
+    conversion = Conversion(Context(Options(input_model=written.path), quiet=True))
+    graph, values, evaluation, last = conversion.lower(conversion.read()), {}, None, dict[str, Array]()
+    for number, call in enumerate(calls):
+        if call.optimized:
+            continue
+        feed = carried_over(call.feed, last, written.carried) if call.continues else dict(call.feed)
         try:
-            found = zip(outputs, Evaluation(read_back, feed).outputs(), strict=True)
+            inputs = [feed[node.public_name] for node in graph.parameters]
+            evaluation = Evaluation(graph, inputs, evaluation if call.continues else None)
+            found = zip(outputs, evaluation.outputs(), strict=True)
         except MISFITS as error:
             return Runs(READ_BACK, {}, str(error))
         values[number] = {name: value for name, value in found if value is not None}
+        last = feed | values[number]
     return Runs(READ_BACK, values)
-
-
-def run_variant(options: Options, folder: Path, feed: Sequence[Array], nodes: Sequence[str] = ()) -> dict[str, Array]:
-    """Convert again and run. The results of the named source nodes come too, each under "node:" and its name."""
-    conversion = Conversion(Context(options, quiet=True))
-    graph = conversion.run()
-    # Of the nodes that came from one source node, the last holds its value, though perhaps in another layout.
-    namesakes = {node.name: node.output for node in graph.ordered() if node.inputs and len(node.outputs) == 1}
-    b = Builder(graph)
-    for name in nodes:
-        if name in namesakes and namesakes[name].type.dims is not None:
-            b.output(namesakes[name], f"node:{name}")
-    files = write_files(folder, "variant", lambda destination: conversion.write(graph, destination))
-    return run_written(conversion.target, files[0], graph, [feed]).values.get(0, {})

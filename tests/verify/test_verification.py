@@ -1,8 +1,5 @@
 """--verify passes what is right, and blames each planted fault on its place."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import onnx
 import pytest
@@ -11,6 +8,7 @@ from mo import VerificationError, convert_model
 from mo.back import half
 from mo.verify import processes, reference, written
 from tests.command import DEMO, noise, onnx_model
+from tests.verify.plants import blame, summary
 
 MODEL = """(float[n,3,6,6] x) => (float[n,4,4,4] y) {
     [convolve] c = Conv(x, w)  [scale] s = Mul(c, k)  [squash] t = Tanh(s)  [negate] y = Neg(t) }"""
@@ -19,15 +17,7 @@ PREPROCESSING = "--mean_values [1,2,3] --scale_values [2,3,4] --reverse_input_ch
 
 
 def verified(mo, flags="", fault=None, status=0, text=MODEL, weights=WEIGHTS):
-    if fault:
-        Path("fault.py").write_text(f"from mo.plugin import *\n{fault}")
-    outcome = mo.on(text, f"--verify --json_summary s.json {flags} {'--extensions fault.py' * bool(fault)}", **weights)
-    assert outcome.status == status, outcome.err
-    return json.loads(Path("s.json").read_text())["verification"]
-
-
-def blame(found):
-    return found["cause"], found["culprit"], found["first_difference"]
+    return summary(mo, text, f"--verify {flags}", fault, status, weights)["verification"]
 
 
 @pytest.mark.parametrize(
@@ -45,12 +35,12 @@ def test_a_right_model_passes_at_two_sizes(mo, flags):
     assert len({item["shape"][0] for item in found["outputs"]}) == 2
 
 
-def test_a_fault_in_an_extractor(mo):
+def test_a_fault_in_an_extractor(mo, quick):
     fault = '@extractor("onnx", "Tanh", replace=True)\ndef tanh(b, node, x):\n    return b.clamp(x, -1, 1)'
     assert blame(verified(mo, fault=fault, status=3)) == ("extractor", "Tanh", "t")
 
 
-def test_a_fault_in_a_pass(mo):
+def test_a_fault_in_a_pass(mo, quick):
     fault = """
 class Shortcut(MiddleReplacementPattern):
     pattern = p.op(ops.Tanh, p.any("x"))
@@ -60,7 +50,7 @@ class Shortcut(MiddleReplacementPattern):
     assert blame(verified(mo, PREPROCESSING, fault, status=3)) == ("pass", "Shortcut", "t")
 
 
-def test_a_fault_in_the_mean_insertion(mo):
+def test_a_fault_in_the_mean_insertion(mo, quick):
     fault = """
 from mo.extensions.middle.adapters import InsertPreprocessing as _Right
 
@@ -75,18 +65,18 @@ class AddsTheMean(_Right):
     assert blame(verified(mo, PREPROCESSING, fault, status=3)) == ("pass", "AddsTheMean", "x")
 
 
-def test_a_fault_in_fp16_compression(mo, monkeypatch):
+def test_a_fault_in_fp16_compression(mo, quick, monkeypatch):
     monkeypatch.setattr(half.Damage, "is_harmful", False)
     text = "(float[2,64] x) => (float[2,64] y) { [negate] n = Neg(x) [project] p = MatMul(n, w) y = Abs(p) }"
     assert blame(verified(mo, status=3, text=text, weights={"w": noise(64, 64) * 1e-7})) == ("fp16", None, "p")
 
 
-def test_a_fault_in_the_writer(mo):
+def test_a_fault_in_the_writer(mo, quick):
     fault = '@emitter("onnx", ops.Tanh)\ndef tanh(w, op, x):\n    return w.op("Sigmoid", x)'
     assert blame(verified(mo, "--target onnx", fault, status=3)) == ("runtime", None, "t")
 
 
-def test_recorded_outputs_need_no_framework(mo):
+def test_recorded_outputs_need_no_framework(mo, quick):
     flags = "-ms [123.68,116.78,103.94] --scale_values [58.4,57.1,57.4] --verify_data"
     recorded = DEMO.with_name("recorded.npz")
     assert "matches the outputs recorded" in mo(f"--reverse_input_channels {flags}", recorded, "-m", DEMO).out
@@ -114,7 +104,7 @@ def test_an_interpreter_that_is_not_there(mo):
     mo.on(MODEL, "--verify_python gone", **WEIGHTS).assert_refused("--verify_python", "gone")
 
 
-def test_the_python_api(tmp_path):
+def test_the_python_api(tmp_path, quick):
     onnx.save(onnx_model(MODEL, **WEIGHTS), path := tmp_path / "m.onnx")
     found = convert_model(path).verify(by_layer=True)
     assert found.passed

@@ -6,23 +6,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from mo.plugin import (
-    Array,
     BackReplacementPattern,
     Builder,
-    IrWriter,
-    Layer,
     Match,
     Node,
     Op,
     Port,
     Skip,
-    TensorType,
-    emitter,
     ops,
 )
+
+from ..repairs import Fence as Fence
+from ..repairs import fenced as fenced
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -53,32 +49,6 @@ class Workaround(BackReplacementPattern):
         raise NotImplementedError
 
 
-class Fence(Op):
-    """Its operand, copied by a layer that OpenVINO's rewrites and fusions do not see through."""
-
-    foldable = False
-
-    def infer(self, x: TensorType) -> TensorType:
-        return x
-
-    def evaluate(self, x: Array) -> Array:
-        return x
-
-
-@emitter("ir", Fence)
-def roll_by_zero(w: IrWriter, op: Fence, *inputs: Port) -> Layer:
-    (x,), zero = inputs, np.zeros(1, np.int64)
-    if x.type.dims != ():
-        return Layer("Roll", 7, [x, zero, zero])
-    vector = x.type.with_shape([1])
-    rolled = Layer("Roll", 7, [Layer("Unsqueeze", 1, [x, zero], [vector]), zero, zero], [vector])
-    return Layer("Squeeze", 1, [rolled, zero])
-
-
-def fenced(b: Builder, x: Port) -> Port:
-    return x if isinstance(x.op, Fence) else b.apply(Fence(), x)
-
-
 class Fencing(Workaround):
     """Puts a fence between the root of the pattern and its operand "fenced", where `is_affected`."""
 
@@ -103,6 +73,11 @@ class Correction(Workaround, ABC):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Sequence[Port] | Skip:
         return self.corrected(b, m.root) or RUNS_RIGHT
+
+    @classmethod
+    def takes(cls, node: Node) -> bool:
+        assert cls.pattern is not None
+        return cls.pattern.admits(type(node.op), None)
 
     @abstractmethod
     def corrected(self, b: Builder, node: Node) -> Port | Sequence[Port] | None:

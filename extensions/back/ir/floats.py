@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
+from mo.plugin import Builder, Match, Node, Op, Port, Skip, ops, p
 
 from .catalogue import MOVERS, Correction, Workaround, nearby, readers, sources
 
@@ -46,6 +46,13 @@ def _holds_infinity(port: Port) -> bool:
     return port.constant is not None and port.type.known is not None and bool(np.isinf(port.type.known).any())
 
 
+def extreme_with_infinity(b: Builder, op: Op, x: Port) -> Port:
+    start = -np.inf if isinstance(op, ops.ReduceMax) else np.inf
+    is_counted = b.convert(b.elementwise(ops.NotEqual(), x, start), x.dtype)
+    count = b.apply(ops.ReduceSum(**op.attributes), is_counted)
+    return b.select(b.elementwise(ops.Equal(), count, 0), start, b.apply(op, x))
+
+
 class InfiniteExtremes(Correction):
     """OpenVINO's ReduceMax and ReduceMin start from the largest finite number, so they never give an infinity.
 
@@ -58,10 +65,7 @@ class InfiniteExtremes(Correction):
         (x,) = node.inputs
         if not x.type.is_float or not self._matters(x, node.output):
             return None
-        start = -np.inf if isinstance(node.op, ops.ReduceMax) else np.inf
-        is_counted = b.convert(b.elementwise(ops.NotEqual(), x, start), x.dtype)
-        count = b.apply(ops.ReduceSum(**node.op.attributes), is_counted)
-        return b.select(b.elementwise(ops.Equal(), count, 0), start, b.apply(node.op, x))
+        return extreme_with_infinity(b, node.op, x)
 
     def _matters(self, x: Port, extreme: Port) -> bool:
         ports = [x]
@@ -126,6 +130,16 @@ class InfiniteDoubles(Correction):
         return b.convert(b.parameter("x", (2,), np.float64), np.float32)
 
 
+def rounded_to_half(b: Builder, wide: Port) -> Port:
+    x = b.convert(wide, np.float32)
+    # Veltkamp's splitting, which drops 13 bits. The product is exact, so fusing it with the sum changes nothing.
+    spread = x * 2.0**13 + x
+    normal, subnormal = spread - (spread - x), b.apply(ops.Round(), x * 2.0**24) * 2.0**-24
+    size = b.apply(ops.Abs(), x)
+    rounded = b.select(b.elementwise(ops.Less(), size, 2.0**-14), subnormal, normal)
+    return b.convert(b.select(b.elementwise(ops.Less(), size, 65520), rounded, x * np.inf), np.float16)
+
+
 class RoundToHalf(Correction):
     """OpenVINO computes float16 in float32, so a cast to float16 and back would not round."""
 
@@ -138,13 +152,7 @@ class RoundToHalf(Correction):
         behind = readers(node.output, (*MOVERS, ops.Concat, ops.Split, ops.Gather))
         if not any(isinstance(reader.op, ops.Convert | ops.Comparison) for reader in behind):
             return None
-        x = b.convert(wide, np.float32)
-        # Veltkamp's splitting, which drops 13 bits. The product is exact, so fusing it with the sum changes nothing.
-        spread = x * 2.0**13 + x
-        normal, subnormal = spread - (spread - x), b.apply(ops.Round(), x * 2.0**24) * 2.0**-24
-        size = b.apply(ops.Abs(), x)
-        rounded = b.select(b.elementwise(ops.Less(), size, 2.0**-14), subnormal, normal)
-        return b.apply(node.op, b.select(b.elementwise(ops.Less(), size, 65520), rounded, x * np.inf))
+        return rounded_to_half(b, wide)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -170,6 +178,12 @@ class SoftPlusTail(Correction):
         return b.apply(ops.Log(), b.apply(ops.SoftPlus(), b.parameter("x", (3,))))
 
 
+def whole_quotient(b: Builder, x: Port, divisor: Port) -> Port:
+    result = x / divisor
+    whole = b.apply(ops.Round(), result)
+    return b.select(b.apply(ops.Equal(), whole * divisor, x), whole, result)
+
+
 class WholeQuotients(Correction):
     """OpenVINO multiplies by the reciprocal, so 41 / 41 may be just below 1, and its floor 0."""
 
@@ -187,9 +201,7 @@ class WholeQuotients(Correction):
             for reader in readers(node.output, (ops.Add, ops.Subtract, ops.Clamp, ops.Reshaping))
         ):
             return None
-        result = x / divisor
-        whole = b.apply(ops.Round(), result)
-        return b.select(b.apply(ops.Equal(), whole * divisor, x), whole, result)
+        return whole_quotient(b, x, divisor)
 
     feed = ([41, 82],)
 
@@ -219,6 +231,17 @@ class RefineComputedScale(Correction):
         return b.apply(ops.Quantize(), b.parameter("x", (2,)), b.parameter("span", ()) / 255, np.int8(0))
 
 
+def exact_log_softmax(b: Builder, x: Port, axis: int) -> Port:
+    axes = [axis]
+    shifted = x - b.reduce(ops.ReduceMax, x, axes, keep_dims=True)
+    winners = b.convert(b.elementwise(ops.Equal(), shifted, 0), x.dtype)
+    losers = b.apply(ops.Exp(), shifted) * (1 - winners)
+    count, total = (b.reduce(ops.ReduceSum, port, axes, keep_dims=True) for port in (winners, losers))
+    rest = total + b.relu(count - 1)
+    is_tiny = b.elementwise(ops.Less(), rest, 1e-3)
+    return shifted - b.select(is_tiny, rest * (1 - rest * 0.5), b.apply(ops.Log(), rest + 1))
+
+
 class SmallLosses(Workaround):
     """OpenVINO's LogSoftmax loses the digits of the winner's tiny logarithm, so one that a loss picks from is spelled
     out."""
@@ -229,14 +252,7 @@ class SmallLosses(Workaround):
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         if not any(isinstance(reader.op, ops.GatherElements) for reader in readers(m.logs, MOVERS)):
             return Skip("nothing picks one class from it")
-        axes = [m.op("logs", ops.LogSoftmax).axis]
-        shifted = m.x - b.reduce(ops.ReduceMax, m.x, axes, keep_dims=True)
-        winners = b.convert(b.elementwise(ops.Equal(), shifted, 0), m.x.dtype)
-        losers = b.apply(ops.Exp(), shifted) * (1 - winners)
-        count, total = (b.reduce(ops.ReduceSum, port, axes, keep_dims=True) for port in (winners, losers))
-        rest = total + b.relu(count - 1)
-        is_tiny = b.elementwise(ops.Less(), rest, 1e-3)
-        return shifted - b.select(is_tiny, rest * (1 - rest * 0.5), b.apply(ops.Log(), rest + 1))
+        return exact_log_softmax(b, m.x, m.op("logs", ops.LogSoftmax).axis)
 
     feed = ([[12, 0]],)
 

@@ -93,8 +93,11 @@ class _Exact(Correction):
         bounds = Bounds(b)
         if self.largest(bounds, node) <= _EXACT:
             return None
+        return self.in_signed_integers(b, node)
+
+    def in_signed_integers(self, b: Builder, node: Node) -> Port | None:
         # The formulas go through negative numbers.
-        signed = [b.convert(port, np.int64) if port.dtype.kind == "u" else port for port in node.inputs]
+        signed = [port if port.dtype in (np.int32, np.int64) else b.convert(port, np.int64) for port in node.inputs]
         result = self.exact(b, node, *signed)
         if result is None:
             self.context.warn(

@@ -101,8 +101,7 @@ class SelectFill(Workaround):
         fill = m.fill.constant.numpy().item() if m.fill.constant else None
         if m.root.op != ops.Pad() or isinstance(fill, float) or (fill is not None and int(np.float32(fill)) == fill):
             return RUNS_RIGHT
-        inside = b.pad(b.fill(b.shape_of(m.x), 1.0), m.before, m.after)
-        return b.select(b.elementwise(ops.Equal(), inside, 1), b.pad(m.x, m.before, m.after), m.fill)
+        return formulas.pad_by_select(b, *m.root.inputs)
 
     @staticmethod
     def example(b: RandomBuilder) -> list[Port]:
@@ -181,11 +180,7 @@ class TileByGather(Workaround):
         is_dynamic_image = m.x.rank > 3 and m.x.type.static_shape is None
         if not axes or (not is_dynamic_image and (m.repeats.constant or len(axes) < 3)):
             return RUNS_RIGHT
-        x = m.x
-        for axis in axes:
-            size, count = b.size_of(m.x, axis), b.convert(b.gather(m.repeats, axis), np.int64)
-            x = b.gather(x, b.apply(ops.FloorMod(), b.range(0, size * count), size), axis)
-        return x
+        return formulas.tile_by_gather(b, m.x, m.repeats, axes)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

@@ -46,7 +46,7 @@ class StateToInputAndOutput(BackReplacementPattern):
         b.output(assign.inputs[0] if assign else fed, names[1])
         if assign:
             b.graph.remove_terminal(assign)
-        self.context.exposed[names[0]] = names[1]
+        self.context.exposed[names[0]] = names[1], read.inputs[0]
         self.context.warn(
             f"ONNX has no state: feed the output '{names[1]}' of each call to the input '{names[0]}' of the next. "
             f"In the first call, feed {advice}."

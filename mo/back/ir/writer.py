@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from mo.graph.graph import Graph, Node, Port
 from mo.graph.op import Assign, Constant, Parameter, ReadValue, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import Ints, TensorType
+from mo.options.flags import Options
 from mo.rewrite.context import Context
 from mo.version import __version__
 
@@ -42,8 +43,7 @@ class _Shared:
 
     weights: WeightFile
     emitters: Emitters
-    compress: bool
-    allows_opset: Callable[[int], bool]
+    options: Options
     layer_names: UniqueNames = field(default_factory=UniqueNames)
 
 
@@ -54,7 +54,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
             if not xml.is_tensor_name(name):
                 raise UnsupportedError(f"IR cannot hold the input or output name {name!r}; rename it in the source")
     with WeightFile(destination.open(f"{destination.stem}.bin"), graph, compress=context.options.fp16) as weights:
-        shared = _Shared(weights, emitters, context.options.fp16, context.options.allows_ir_opset)
+        shared = _Shared(weights, emitters, context.options)
         network = _Network(graph, shared, main=True)
     given = context.options.given()
     recorded = [xml.tag(name, {"value": repr(given[name])}) for name in _RECORDED if name in given]
@@ -82,7 +82,7 @@ class _Network:
         self._edges: list[str] = []
         self._wires: dict[Port, _Wire] = {}
         self._constants: dict[Any, _Wire] = {}
-        self._exact: Collection[Node] = exact_nodes(graph) if shared.compress else ()
+        self._exact: Collection[Node] = exact_nodes(graph, shared.options.repairs.exact) if shared.options.fp16 else ()
         order = graph.ordered()
         # Of the nodes that came from one source node, the last takes its name. Inputs and outputs come first.
         self._namesakes = {node.name: node for node in order if node.inputs and node.outputs}
@@ -119,7 +119,7 @@ class _Network:
             self._add(layer, node, port_info=_layout_info(op.layout))
             return
         emitters = self._shared.emitters
-        layer = emitters.emit(IrWriter(node, self._shared.allows_opset), op, *node.inputs)
+        layer = emitters.emit(IrWriter(node, self._shared.options.allows_ir_opset), op, *node.inputs)
         if not isinstance(layer, Layer):
             raise emitters.wrong_result(op, layer, 'return Layer("Kind", opset, inputs)')
         self._add(layer, node)
@@ -168,7 +168,7 @@ class _Network:
             return self._wire(
                 Layer("Reshape", 1, [port, ints(shape)], [port.type.with_shape(shape)], special_zero=False), node
             )
-        compress = isinstance(source, Weights) and self._shared.compress and not port.op.precise
+        compress = isinstance(source, Weights) and self._shared.options.fp16 and not port.op.precise
         use = port, shape, compress and node not in self._exact
         if use not in self._constants:
             name = port.node.name + "/Const" * (port.node.name in self._namesakes)
@@ -189,7 +189,9 @@ class _Network:
     def _add(
         self, layer: Layer, node: Node, *, inner: bool = False, names: Sequence[str] = (), port_info: str = ""
     ) -> _Wire:
-        if (opset := layer.version.removeprefix("opset")).isdecimal() and not self._shared.allows_opset(int(opset)):
+        if (opset := layer.version.removeprefix("opset")).isdecimal() and not self._shared.options.allows_ir_opset(
+            int(opset)
+        ):
             raise UnsupportedError(f"it needs the {layer.kind} of op set {opset}, which --max_ir_opset rules out")
         outputs = node.outputs if layer.outputs is None else layer.outputs
         is_namesake = not inner and self._namesakes.get(node.name) is node

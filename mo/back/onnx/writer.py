@@ -26,7 +26,7 @@ from mo.graph.metadata import key_of
 from mo.graph.op import Constant, Op, Parameter, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import BOOL, SMALL, Array, TensorType
-from mo.options.flags import LowestOpset
+from mo.options.flags import LowestOpset, Options
 from mo.rewrite.context import Context
 from mo.version import __version__
 
@@ -64,7 +64,7 @@ class _Shared:
     tensor_names: UniqueNames
     node_names: UniqueNames
     opset: int
-    compress: bool
+    options: Options
     # The version of each other domain that a node is in.
     domains: dict[str, int] = field(default_factory=dict)
 
@@ -83,7 +83,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
     refusal = None
     while True:
         try:
-            _write_at(opset, graph, stem, file, data_file, emitters, compress=options.fp16)
+            _write_at(opset, graph, stem, file, data_file, emitters, options)
             break
         except _OldOpsetError as error:
             opset, refusal = error.opset, error
@@ -102,9 +102,9 @@ def _write_at(
     file: BinaryIO,
     data_file: BinaryIO | None,
     emitters: Emitters,
-    *,
-    compress: bool,
+    options: Options,
 ) -> None:
+    compress = options.fp16
     with contextlib.ExitStack() as stack:
         data = None
         if data_file is not None:
@@ -112,7 +112,7 @@ def _write_at(
         start = file.write(messages.model_start(opset, __version__) + bytes(messages.LENGTH_BYTES))
         names = UniqueNames(_name(node) for node in (*graph.parameters, *graph.results))
         initializers = Initializers(stack.enter_context(WeightFile(file, graph, compress=compress)), data, names)
-        shared = _Shared(emitters, initializers, names, UniqueNames(), opset, compress)
+        shared = _Shared(emitters, initializers, names, UniqueNames(), opset, options)
         encoded = OnnxWriter(graph, shared).main_graph(stem)
     file.writelines([*initializers.encoded, encoded])
     length = file.tell() - start
@@ -144,7 +144,7 @@ class OnnxWriter:
         self._pending: list[_Call] = []
         self._nodes: list[bytes] = []
         self._pinned: dict[Port, str] = {}
-        self._exact: Collection[Node] = exact_nodes(graph) if shared.compress else ()
+        self._exact: Collection[Node] = exact_nodes(graph, shared.options.repairs.exact) if shared.options.fp16 else ()
 
     def op(self, kind: str, /, *inputs: Input, domain: str = "", **attributes: Any) -> Value:
         """Add an ONNX node with one output. An attribute that is None is left out."""
@@ -309,7 +309,7 @@ class OnnxWriter:
         if not isinstance(port.op, Constant):
             return self._values[port]
         may_shrink = isinstance(source, Weights) and not port.op.precise and self.node not in self._exact
-        compress = may_shrink and self._shared.compress
+        compress = may_shrink and self._shared.options.fp16
         return self._constant((port, compress), port.op.tensor, f"{port.node.name}/Const", compress)
 
     def _constant(self, key: object, tensor: Tensor, hint: str, compress: bool) -> Value:

@@ -12,8 +12,13 @@ if "ONEDNN_MAX_CPU_ISA" in os.environ:
 
 import openvino as ov  # noqa: E402
 
-# Full precision, and no integer kernels, which saturate on processors without VNNI.
-_EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0", "LP_TRANSFORMS_MODE": "NO"}
+# A device that has bfloat16 would use it, at a loss that is none of the model's.
+_DEFAULT = {"INFERENCE_PRECISION_HINT": "f32"}
+_EXACT = {**_DEFAULT, "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0", "LP_TRANSFORMS_MODE": "NO", "KV_CACHE_PRECISION": "f32"}
+_core = ov.Core()
+# The last compiled model with its outputs' names, and the request that holds its state.
+_compiled: Dict[Any, Any] = {}
+_requests: List[Any] = []
 
 
 def title(model: Dict[str, Any]) -> str:
@@ -21,8 +26,34 @@ def title(model: Dict[str, Any]) -> str:
 
 
 def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
-    core = ov.Core()
-    network = core.read_model(model["input_model"])
+    key = model.get("optimized"), model.get("is_source") and tuple(x.shape for x in feed.values())
+    if key not in _compiled and not model.get("continues"):
+        _compiled.clear()
+        _compiled[key] = _compile(model, feed, wanted)
+    compiled, found = next(iter(_compiled.values()))
+    if compiled is None:
+        return {}
+    if not model.get("continues"):
+        _requests[:] = [compiled.create_infer_request()]
+    if model.get("is_source"):
+        return dict(zip(found, _requests[0].infer(list(feed.values())).to_tuple()))
+    results = _requests[0].infer(feed)
+    return {name: results[compiled.output(name)] for name in found}
+
+
+def _has_integer_weights_or_steps(network: Any) -> bool:
+    """Only then do the default transformations go beyond the exact ones."""
+    nodes = network.get_ops()
+    widened = [node.get_input_element_type(0) for node in nodes if node.get_type_name() == "Convert"]
+    return any(node.get_type_name() == "FakeQuantize" for node in nodes) or any(
+        1 < x.bitwidth <= 8 and x != ov.Type.boolean for x in widened
+    )
+
+
+def _compile(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Any:
+    network = _core.read_model(model["input_model"])
+    if model.get("optimized") and not _has_integer_weights_or_steps(network):
+        return None, []
     ports = {}
     for node in network.get_ordered_ops():
         for at, port in enumerate(node.outputs()):
@@ -30,18 +61,15 @@ def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[
             ports.setdefault(node.friendly_name, port)
     ports.update({name: port for node in network.get_ordered_ops() for port in node.outputs() for name in port.names})
     ports.update({name: port.node.input_value(0) for port in network.outputs for name in port.names})
-    own = [ports[name].node for name in feed]
     found = [name for name in wanted if name in ports]
     if model.get("is_source"):
         # The flags may have cut it, or given it other shapes.
         own = [ov.opset1.parameter(list(x.shape), ports[name].element_type) for name, x in feed.items()]
+        assigns = [] if model["is_cut"] else network.get_sinks()
         results = [ov.opset1.result(ports[name]) for name in found]
         for name, parameter in zip(feed, own):
             for reader in ports[name].get_target_inputs():
                 reader.replace_source_output(parameter.output(0))
-        network = ov.Model(results, own)
+        network = ov.Model(results, assigns, own)
         network.validate_nodes_and_infer_types()
-        return dict(zip(found, core.compile_model(network, "CPU", _EXACT)(list(feed.values())).to_tuple()))
-    compiled = core.compile_model(network, "CPU", _EXACT)
-    results = compiled(feed)
-    return {name: results[compiled.output(name)] for name in found}
+    return _core.compile_model(network, "CPU", _DEFAULT if model.get("optimized") else _EXACT), found

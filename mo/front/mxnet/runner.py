@@ -1,8 +1,12 @@
 """Runs a symbol with its weights on MXNet."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any, Dict, List, Tuple
+
+# MXNet's own fusion miscomputes some residual networks.
+os.environ["MXNET_SUBGRAPH_BACKEND"] = "NONE"
 
 import mxnet as mx
 

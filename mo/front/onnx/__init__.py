@@ -22,6 +22,7 @@ FORMAT = Format(
     read=".reader:read",
     extractors=".extractors",
     runner=".runner",
+    optimizes=True,
     # A hint of the first op sets that an op may work in place.
     ignored_attributes={"consumed_inputs"},
     commutative={"Add", "Mul", "Max", "Min"},

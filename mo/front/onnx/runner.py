@@ -6,6 +6,7 @@ from typing import Any, Dict, List
 import onnxruntime as ort
 
 ort.disable_telemetry_events()
+_sessions: Dict[Any, Any] = {}
 
 
 def title(model: Dict[str, Any]) -> str:
@@ -13,17 +14,28 @@ def title(model: Dict[str, Any]) -> str:
 
 
 def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
+    key = model.get("optimized"), model.get("is_changed") and tuple(x.shape for x in feed.values())
+    if key not in _sessions:
+        _sessions.clear()
+        _sessions[key] = _session(model, feed, wanted)
+    names = [port.name for port in _sessions[key].get_outputs()]
+    return {name: x for name, x in zip(names, _sessions[key].run(names, feed)) if hasattr(x, "dtype")}
+
+
+def _session(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Any:
     settings = ort.SessionOptions()
-    settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if model.get("optimized"):
+        # Its byte kernels otherwise saturate on processors without VNNI.
+        settings.add_session_config_entry("session.x64quantprecision", "1")
+    else:
+        settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     settings.log_severity_level = 4
     source = model["input_model"]
     if model.get("is_changed"):
         folder = str(Path(source).parent)
         settings.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
         source = _changed(model, feed, wanted)
-    session = ort.InferenceSession(source, settings, providers=["CPUExecutionProvider"])
-    names = [port.name for port in session.get_outputs()]
-    return {name: x for name, x in zip(names, session.run(names, feed)) if hasattr(x, "dtype")}
+    return ort.InferenceSession(source, settings, providers=["CPUExecutionProvider"])
 
 
 def _reads(node: Any) -> List[str]:

@@ -12,6 +12,9 @@ except ImportError:
     from tensorflow.lite.python import interpreter as lite
     from tensorflow.lite.python import schema_py_generated as schema
 
+# The interpreter that holds the variables.
+_last: List[Any] = []
+
 
 def title(model: Dict[str, Any]) -> str:
     return f"LiteRT {package.__version__}"
@@ -42,12 +45,18 @@ def _changed(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> 
 
 
 def _run_with(kernels: Any, content: bytes, feed: Dict[str, Any]) -> Dict[str, Any]:
-    interpreter = lite.Interpreter(model_content=content, experimental_op_resolver_type=kernels)
+    _last[:] = [lite.Interpreter(model_content=content, experimental_op_resolver_type=kernels)]
+    (interpreter,) = _last
     ports = {port["name"]: port for port in interpreter.get_input_details()}
     for name, x in feed.items():
         if list(ports[name]["shape"]) != list(x.shape):
             interpreter.resize_tensor_input(ports[name]["index"], x.shape)
     interpreter.allocate_tensors()
+    return _invoke(interpreter, feed)
+
+
+def _invoke(interpreter: Any, feed: Dict[str, Any]) -> Dict[str, Any]:
+    ports = {port["name"]: port for port in interpreter.get_input_details()}
     for name, x in feed.items():
         interpreter.set_tensor(ports[name]["index"], x)
     interpreter.invoke()
@@ -55,6 +64,8 @@ def _run_with(kernels: Any, content: bytes, feed: Dict[str, Any]) -> Dict[str, A
 
 
 def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
+    if model.get("continues") and not model["carried"]:
+        return _invoke(_last[0], feed)
     content = _changed(model, feed, wanted) if model["is_changed"] else Path(model["input_model"]).read_bytes()
     try:
         return _run_with(lite.OpResolverType.BUILTIN_REF, content, feed)
