@@ -84,7 +84,8 @@ def mvn(b: Builder, op: ops.MVN, x: Port) -> Port:
     centred = x - b.reduce(ops.ReduceMean, x, op.axes, keep_dims=True)
     if not op.normalize_variance:
         return centred
-    variance = b.reduce(ops.ReduceMean, centred * centred, op.axes, keep_dims=True)
+    # ONNX Runtime fuses it again only with a power.
+    variance = b.reduce(ops.ReduceMean, b.power(centred, 2), op.axes, keep_dims=True)
     return centred / (b.sqrt(variance + op.epsilon) if op.epsilon_inside_sqrt else b.sqrt(variance) + op.epsilon)
 
 

@@ -19,6 +19,7 @@ from mo.plugin import (
     Port,
     TensorType,
     Value,
+    Weights,
     emitter,
 )
 
@@ -41,7 +42,7 @@ class Fence(Op):
 def roll_by_zero(w: IrWriter, op: Fence, x: Port) -> Layer:
     zero = np.zeros(1, np.int64)
     if x.type.dims != ():
-        return Layer("Roll", 7, [x, zero, zero])
+        return Layer("Roll", 7, [Weights(x), zero, zero])
     vector = x.type.with_shape([1])
     rolled = Layer("Roll", 7, [Layer("Unsqueeze", 1, [x, zero], [vector]), zero, zero], [vector])
     return Layer("Squeeze", 1, [rolled, zero])

@@ -6,6 +6,8 @@ import numpy as np
 
 from mo.plugin import Builder, Match, MiddleReplacementPattern, Port, Skip, ops, p
 
+from .tied_weights import is_tied
+
 _STAGES = ("canonicalize", "layout", "simplify")
 _QUANTIZED = p.op((ops.Dequantize, ops.FakeQuantize), name="weights", shared=True)
 _NOT_WEIGHTS = Skip("the quantized value is not constant")
@@ -26,6 +28,8 @@ class TransposeQuantizedWeights(MiddleReplacementPattern):
         order, operands = m.op("moved", ops.Transpose).order, _constant_operands(m.weights)
         if operands is None:
             return _NOT_WEIGHTS
+        if is_tied(operands[0], self.context, m.weights):
+            return Skip("the weights are large and shared")
         return b.apply(m.weights.op, *(b.transpose(b.to_rank(x, len(order)), order) if x.rank else x for x in operands))
 
 

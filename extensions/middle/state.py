@@ -93,6 +93,7 @@ class HideDecoderCache(_Hiding):
         values = [b.gather(self._empty_state(b, *pair, tokens), beams) for pair in pairs]
         has_cache = self._replace_switch(b, pasts[0], values[0])
         for (parameter, result), value in zip(pairs, values, strict=True):
+            _take_batch_from(b, tokens, parameter.output)
             b.scope, update = result.name, result.inputs[0]
             if has_cache and ".encoder." in parameter.public_name:
                 update = _kept_after_first_call(b, has_cache, value, update)
@@ -130,6 +131,16 @@ class HideDecoderCache(_Hiding):
         b.graph.replace(switch.output, b.convert(b.to_rank(has_cache, switch.output.rank), switch.output.dtype))
         b.graph.remove_terminal(switch)
         return has_cache
+
+
+def _take_batch_from(b: Builder, tokens: Port, past: Port) -> None:
+    """OpenVINO fuses a cache into its attention only if little else reads it."""
+    for shape in [node.output for node in past.readers if isinstance(node.op, ops.ShapeOf)]:
+        for node in shape.readers:
+            picks = node.inputs[1].type.known if isinstance(node.op, ops.Gather) else None
+            if picks is not None and not picks.any():
+                b.scope = node.name
+                b.graph.replace(node.output, b.gather(b.apply(shape.op, tokens), node.inputs[1]))
 
 
 def _time_axis(past: Node) -> int:

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from mo.plugin import Builder, Ints, Match, MiddleReplacementPattern, Op, Port, Skip, ops, p
+from mo.plugin import Builder, Context, Ints, Match, MiddleReplacementPattern, Op, Port, Skip, ops, p
 
 from .cleanup import keeps_shape
 from .linear import LAYERS, feeds_step, is_tame, magnitude
+from .tied_weights import is_tied
 
 # A shift that moves behind a layer cancels against the layer's result, which magnifies the rounding errors in that.
 # These bound the shift and the terms that it brings into the sum; FP32 allows for the pixels of an image.
 _LARGEST_SHIFT, _LARGEST_SHIFT_FOR_FP16 = 256, 4
 # Where the factors on a layer's inputs differ by more, FP16 may lose the weights of the largest inputs.
 _WIDEST_SPREAD = 64
-# Folding into shared weights stores them twice.
-_LARGEST_COPY = 1 << 18
+# Folding may keep weights from FP16, which only a small layer is worth.
+_LARGEST_PRECISE = 1 << 15
 _AFFINE = (ops.Add, ops.Subtract, ops.Multiply, ops.Divide, ops.Transpose, ops.Reshaping)
 _KEEP_VALUES = (ops.Transpose, ops.Reshaping, ops.Convert, ops.Gather, ops.Slice, ops.Split, ops.Concat)
+_OF_A_NORM = (ops.Divide, ops.Multiply, ops.Sqrt, ops.Power, ops.Add)
 _NOT_PER_CHANNEL = Skip("the constant varies along an axis other than the channels, or widens the result")
+_TIED = Skip("the weights are large and shared")
+_TOO_LARGE = Skip("the weights would have to stay FP32, and are large")
 
 
 def _fixed_shape(port: Port) -> Ints:
@@ -38,11 +44,13 @@ def _per_channel(b: Builder, constant: Port, x: Port, axis: int) -> Port | None:
     return b.reshape(constant, [-1]) if sizes[axis] == constant.type.size else None
 
 
-def _obstacle(op: Op, weights: Port, *, at_input: bool) -> Skip | None:
+def _obstacle(context: Context, op: Op, weights: Port, *, at_input: bool) -> Skip | None:
     if isinstance(op, ops.MatMul) and (weights.rank != 2 or (at_input and op.transpose_a)):
         return Skip("the weights are not one matrix, or the input is transposed")
-    if len(weights.uses) > 1 and np.prod(_fixed_shape(weights)) > _LARGEST_COPY:
-        return Skip("the weights are large and shared")
+    if is_tied(weights, context):
+        return _TIED
+    if at_input and context.options.compress_weights:
+        return Skip("uneven inputs would spoil the rounding of the weights")
     return None if weights.type.is_float else Skip("the weights are integers")
 
 
@@ -61,6 +69,22 @@ def _scaled(b: Builder, op: Op, weights: Port, factors: Port, *, at_input: bool)
 
 def _precise(b: Builder, weights: Port) -> Port:
     return b.constant(weights.constant, precise=True) if weights.constant else weights
+
+
+def _may_stay_wide(context: Context, weights: Port) -> bool:
+    return not context.options.fp16 or math.prod(_fixed_shape(weights)) <= _LARGEST_PRECISE
+
+
+def _is_rms_normalized(x: Port) -> bool:
+    """Whether it is some value over the root of a mean, or times the inverse of that."""
+    port = x
+    for _ in range(5):
+        if isinstance(port.op, ops.ReduceMean):
+            return True
+        if not isinstance(port.op, _OF_A_NORM):
+            return False
+        port = [other for other in port.node.inputs if other.constant is None][-1]
+    return False
 
 
 def _is_uneven(b: Builder, factors: Port) -> bool:
@@ -105,7 +129,7 @@ class FoldScaleIntoProducer(MiddleReplacementPattern):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op = m.layer.op
-        if obstacle := _obstacle(op, m.weights, at_input=False):
+        if obstacle := _obstacle(self.context, op, m.weights, at_input=False):
             return obstacle
         if not is_tame(m.scale) or feeds_step(m.root.output):
             return Skip("the scale is extreme, or the result is rounded")
@@ -124,13 +148,17 @@ class FoldScaleIntoConsumer(MiddleReplacementPattern):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op = m.root.op
-        if obstacle := _obstacle(op, m.weights, at_input=True):
+        if obstacle := _obstacle(self.context, op, m.weights, at_input=True):
             return obstacle
         if not is_tame(m.scale) or not _is_only_read_by_layers(m.scaled):
             return Skip("the scale is extreme, or something else reads the scaled value")
         factors = _per_channel(b, m.scale, m.x, _channel_axis(op, m.x))
         if factors is None:
             return _NOT_PER_CHANNEL
+        if _is_rms_normalized(m.x):
+            return Skip("runtimes fuse an RMS norm only with its scale")
+        if _is_uneven(b, factors) and not _may_stay_wide(self.context, m.weights):
+            return _TOO_LARGE
         weights = _scaled(b, op, m.weights, factors, at_input=True)
         return b.apply(op, m.x, _precise(b, weights) if _is_uneven(b, factors) else weights)
 
@@ -144,7 +172,7 @@ class FoldShiftIntoConsumer(MiddleReplacementPattern):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op, weights = m.root.op, m.weights
-        if obstacle := _obstacle(op, weights, at_input=True):
+        if obstacle := _obstacle(self.context, op, weights, at_input=True):
             return obstacle
         if _is_padded(op, weights):
             return Skip("the layer pads its input")
@@ -158,6 +186,8 @@ class FoldShiftIntoConsumer(MiddleReplacementPattern):
             return Skip("the shift is too large to cancel accurately")
         # Nothing tells how little the values of an input differ from their mean.
         if size > _LARGEST_SHIFT_FOR_FP16 or _is_input(m.x):
+            if not _may_stay_wide(self.context, weights):
+                return _TOO_LARGE
             weights = _precise(b, weights)
         result = b.apply(op, m.x, weights)
         return b.add_bias(result, b.reduce(ops.ReduceSum, terms, axes), _channel_axis(op, result))
@@ -173,7 +203,7 @@ class ShiftBeforeScale(MiddleReplacementPattern):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op = m.root.op
-        if obstacle := _obstacle(op, m.weights, at_input=True):
+        if obstacle := _obstacle(self.context, op, m.weights, at_input=True):
             return obstacle
         if m.scale.dtype.itemsize < 4 or not (is_tame(m.scale) and is_tame(1 / m.scale)):
             return Skip("the scale is extreme or has a zero")
@@ -211,6 +241,8 @@ class FoldChannelOrderIntoConvolution(MiddleReplacementPattern):
             return Skip("the Gather is no permutation of the channels, or the convolution is grouped")
         if not _is_only_read_by_layers(m.input):
             return Skip("something else reads the permuted channels")
+        if is_tied(m.weights, self.context):
+            return _TIED
         if shift := m.get("shift"):
             if not keeps_shape(x, shift):
                 return _NOT_PER_CHANNEL
@@ -233,6 +265,8 @@ class FoldTransposeIntoFlattenedWeights(MiddleReplacementPattern):
         op, order = m.op("layer", ops.MatMul), m.op("moved", ops.Transpose).order
         if op.transpose_a or m.weights.rank != 2 or not _is_only_read_by_layers(m.flat):
             return Skip("the weights are not one matrix, or something else reads the flattened value")
+        if is_tied(m.weights, self.context):
+            return _TIED
         sample = m.moved.type.with_shape(m.moved.shape[1:]).static_shape
         if order[0] != 0 or sample is None or m.flat.rank != 2 or m.flat.shape[1] != np.prod(sample):
             return Skip("the Reshape does not flatten each sample")

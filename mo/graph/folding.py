@@ -11,8 +11,19 @@ import numpy as np
 from mo.errors import PluginError
 from mo.graph.dims import Symbol
 from mo.graph.interpreter import evaluate_op
+from mo.graph.low_bit import LowBitType, PackedTensor
 from mo.graph.op import Op
-from mo.graph.tensors import MAX_UNSTORED, ArrayTensor, FileTensor, LazyTensor, Region, Tensor, checked_shape
+from mo.graph.tensors import (
+    BLOCK,
+    MAX_UNSTORED,
+    ArrayTensor,
+    FileTensor,
+    LazyTensor,
+    Region,
+    Tensor,
+    checked_shape,
+    whole,
+)
 from mo.graph.types import SMALL, Array, Ints, TensorType
 
 _MAX_SYMBOLIC = 64
@@ -36,6 +47,8 @@ class DeferredTensor(Tensor):
         self._roots = _roots(inputs)
 
         def make() -> Array:
+            if op.reduces and (total := op.evaluate_region(whole(shape), shape, *inputs)) is not None:
+                return total
             return evaluate_op(op, [tensor.numpy() for tensor in inputs], [type.dtype for type in types])[index]
 
         self._all = LazyTensor(self.dtype, shape, make)
@@ -48,10 +61,23 @@ class DeferredTensor(Tensor):
     def roots(self) -> frozenset[Tensor]:
         return self._roots
 
+    @property
+    def packing(self) -> LowBitType | None:
+        return self._inputs[0].packing if self._op.only_reshapes or self._op.only_moves else None
+
+    @property
+    def transposed_from(self) -> Tensor | None:
+        return self._inputs[0] if self._op.only_moves and self._op.attributes.get("order") == (1, 0) else None
+
     def read(self, region: Region) -> Array:
+        # A summary of a large tensor is kept, or each block of what it scales would go through all of that again.
+        is_summary = self._op.reduces and self.size <= BLOCK
+        return self._all.read(region) if is_summary or (part := self._part(region)) is None else part
+
+    def _part(self, region: Region) -> Array | None:
         with np.errstate(all="ignore"):
             part = self._op.evaluate_region(region, self.shape, *self._inputs) if self._single and self.size else None
-            return self._all.read(region) if part is None else np.asarray(part, self.dtype)
+        return None if part is None else np.asarray(part, self.dtype)
 
     def release(self) -> None:
         for tensor in (self._all, *self._inputs):
@@ -132,6 +158,8 @@ def fold(op: Op, inputs: Sequence[Tensor], types: Sequence[TensorType]) -> list[
         return [ArrayTensor(array) for array in arrays]
     if op.only_reshapes and isinstance(stored := inputs[0], FileTensor) and stored.size > SMALL:
         return [FileTensor(stored.file, stored.offset, stored.size * stored.dtype.itemsize, stored.dtype, shapes[0])]
+    if op.only_reshapes and isinstance(packed := inputs[0], PackedTensor):
+        return [PackedTensor(packed.bytes, packed.packing, shapes[0])]
     # Growth is measured from what is stored, or a chain of doublings would make a huge constant of a small file.
     limit = min(MAX_UNSTORED, max(SMALL, _MAX_GROWTH * sum(tensor.size for tensor in _roots(inputs))))
     if any(isinstance(size := _size(type), int) and size > limit for type in types):

@@ -47,6 +47,10 @@ class Op:
     data_dependent: ClassVar[bool] = False
     # True for an op whose result is its first operand's elements, in their order.
     only_reshapes: ClassVar[bool] = False
+    # True for an op whose result is some of its first operand's elements, in any order.
+    only_moves: ClassVar[bool] = False
+    # True for an op each of whose results sums up many elements.
+    reduces: ClassVar[bool] = False
     # Which operands `evaluate` also takes as object arrays of symbolic dimensions.
     symbolic_inputs: ClassVar[slice] = slice(0)
 

@@ -7,13 +7,16 @@ import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from mo.errors import ModelError
 from mo.graph.files import FAULT_BYTES, MappedFile
 from mo.graph.types import SMALL, Array, DType, Ints, format_shape
+
+if TYPE_CHECKING:
+    from mo.graph.low_bit import LowBitType
 
 # A box within a tensor: one slice per axis, with explicit bounds and no step.
 Region: TypeAlias = tuple[slice, ...]
@@ -79,6 +82,16 @@ class Tensor(ABC):
     def roots(self) -> frozenset[Tensor]:
         """The stored tensors that this one is computed from."""
         return frozenset([self])
+
+    @property
+    def packing(self) -> LowBitType | None:
+        """The narrower type that its values were stored in."""
+        return None
+
+    @property
+    def transposed_from(self) -> Tensor | None:
+        """The matrix of which this one is the transpose."""
+        return None
 
     @abstractmethod
     def read(self, region: Region) -> Array: ...

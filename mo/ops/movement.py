@@ -27,6 +27,7 @@ class Transpose(Op):
     order: Ints
 
     symbolic_inputs = slice(1)
+    only_moves = True
 
     def infer(self, x: TensorType) -> TensorType:
         shape = unknown_shape(len(self.order)) if x.dims is None else x.dims
@@ -111,6 +112,7 @@ class Slice(Op):
     axes: Ints
 
     symbolic_inputs = slice(1)
+    only_moves = True
 
     def infer(self, x: TensorType, *bounds: TensorType) -> TensorType:
         starts, stops, steps = (bound.entries() for bound in bounds)

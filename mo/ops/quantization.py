@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from mo.graph.types import Array, TensorType, broadcast_shapes
+from mo.graph.op import Op
+from mo.graph.types import Array, DType, TensorType, broadcast_shapes
 from mo.ops.elementwise import Elementwise, Round
 
-__all__ = ["Dequantize", "FakeQuantize", "Quantize"]
+__all__ = ["Dequantize", "FakeQuantize", "Quantize", "Unpack"]
 
 
 class Quantize(Elementwise):
@@ -38,6 +39,20 @@ class Dequantize(Elementwise):
 
     def evaluate(self, q: Array, scale: Array, zero_point: Array) -> Array:
         return np.asarray((q.astype(np.int64) - zero_point).astype(np.promote_types(scale.dtype, np.float32)) * scale)
+
+
+class Unpack(Op):
+    """(weights of a float type of 8 bits or fewer) -> the same as `dtype`. It never folds, so they stay that narrow."""
+
+    dtype: DType
+
+    foldable = False
+
+    def infer(self, x: TensorType) -> TensorType:
+        return x.with_dtype(self.dtype)
+
+    def evaluate(self, x: Array) -> Array:
+        return x
 
 
 class FakeQuantize(Elementwise):

@@ -26,6 +26,7 @@ class Reduce(Op):
     keep_dims: bool = False
 
     kinds: ClassVar[str] = "fiu"
+    reduces = True
 
     def infer(self, x: TensorType) -> TensorType:
         fits = self.axes and all(0 <= axis < x.rank for axis in self.axes) and x.dtype.kind in self.kinds

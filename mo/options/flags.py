@@ -109,7 +109,13 @@ class LowestOpset(int):
     """The default of --opset. Unlike a number that is given, it gives way where the model needs a newer one."""
 
 
+class SourceOpset(LowestOpset):
+    """--opset source. The reader of a format that has op sets replaces it by the source's."""
+
+
 def _opset(value: Any) -> int:
+    if isinstance(value, str) and _word(value) == "source":
+        return SourceOpset(17)
     if (number := syntax.integer(value)) not in OPSETS:
         raise OptionError(f"{number} is not from {OPSETS[0]} to {OPSETS[-1]}")
     return number
@@ -177,7 +183,8 @@ class Options:
         "Store the weights of matrix products and embeddings as int8 or int4. It needs no data.")
     group_size: int | None = flag(RESULT, _group_size, "N",
         "How many compressed weights share a scale; -1 is a whole row. By default -1 for int8, and up to 128 for int4.")
-    opset: int = flag(RESULT, _opset, "N", f"For ONNX: {OPSETS[0]} to {OPSETS[-1]}; by default the lowest from 17 up.",
+    opset: int = flag(RESULT, _opset, "N",
+        f"For ONNX: {OPSETS[0]} to {OPSETS[-1]}, or source for the source's own; by default the lowest from 17 up.",
         default=LowestOpset(17))
     max_ir_opset: int | None = flag(RESULT, _ir_opset, "N",
         "For IR: use no layer of a newer op set. OpenVINO 2022.3 reads up to 10.")
@@ -250,6 +257,14 @@ class Options:
         if self.for_sse41 is None:
             return os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() == "SSE41"
         return self.for_sse41
+
+    @property
+    def keeps_source_ops(self) -> bool:
+        return isinstance(self.opset, SourceOpset)
+
+    @property
+    def may_raise_opset(self) -> bool:
+        return isinstance(self.opset, LowestOpset)
 
     @property
     def fp16(self) -> bool:

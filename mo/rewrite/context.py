@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mo.graph.graph import Graph, Node, Port
+from mo.graph.tensors import Tensor
 from mo.graph.types import Array, DType, Ints
 from mo.options.flags import Options
 
@@ -66,6 +67,8 @@ class Context:
     carried: dict[str, str] = field(default_factory=dict)
     # State that became an input, with the output that feeds it and with its first value.
     exposed: dict[str, tuple[str, Port]] = field(default_factory=dict)
+    # Large constants that several graphs read, such as both branches of an If.
+    tied: set[Tensor] = field(default_factory=set)
     # The entries of --repairs that a pass has had a spelling for.
     spelled_out: set[tuple[str, str]] = field(default_factory=set)
     observers: list[Observer] = field(default_factory=list)

@@ -63,7 +63,13 @@ class _Search:
                     self._axes.setdefault(_group(port, axis), []).append((axis if port.rank > 1 else -1, dim))
 
     def start(self, batch: int, size: int) -> Sizes:
-        return {group: batch if uses[0][0] <= 0 else size for group, uses in self._axes.items()}
+        sizes = {group: batch if uses[0][0] <= 0 else size for group, uses in self._axes.items()}
+        # A decoder's mask covers its cache and its tokens, which often shows only when it runs.
+        inputs = {port.node.name: port for port in self._graph.inputs}
+        if (mask := inputs.get("attention_mask")) and mask.rank == 2 and any("past" in name for name in inputs):
+            group = _group(mask, 1)
+            sizes |= {group: 2 * size} if len(self._axes.get(group, ())) == 1 else {}
+        return sizes
 
     def doubled(self, sizes: Sizes) -> Sizes:
         return {group: size if self._axes[group][0][0] == 0 else 2 * size for group, size in sizes.items()}

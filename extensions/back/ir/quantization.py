@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mo.plugin import BackReplacementPattern, Builder, IrWriter, Layer, Match, Port, Skip, emitter, ops, p
+from mo.plugin import BackReplacementPattern, Builder, IrWriter, Layer, Match, Packed, Port, Skip, emitter, ops, p
 
 _CONVOLUTIONS = (ops.Convolution, ops.ConvolutionTranspose)
 
@@ -98,11 +98,16 @@ class LowerQuantize(BackReplacementPattern):
 
 @emitter("ir", ops.Dequantize)
 def dequantize(w: IrWriter, op: ops.Dequantize, q: Port, scale: Port, zero: Port) -> Layer:
-    x = Layer("Convert", 1, [q], [q.type.with_dtype(scale.dtype)], destination_type=scale.dtype)
+    x = Layer("Convert", 1, [Packed(q)], [q.type.with_dtype(scale.dtype)], destination_type=scale.dtype)
     if zero.constant is None or zero.constant.numpy().any():
-        offset = Layer("Convert", 1, [zero], [zero.type.with_dtype(scale.dtype)], destination_type=scale.dtype)
+        offset = Layer("Convert", 1, [Packed(zero)], [zero.type.with_dtype(scale.dtype)], destination_type=scale.dtype)
         x = Layer("Subtract", 1, [x, offset], [w.node.output.type], auto_broadcast="numpy")
     return Layer("Multiply", 1, [x, scale], auto_broadcast="numpy")
+
+
+@emitter("ir", ops.Unpack)
+def unpack(w: IrWriter, op: ops.Unpack, x: Port) -> Layer:
+    return Layer("Convert", 1, [Packed(x)], destination_type=op.dtype)
 
 
 @emitter("ir", ops.FakeQuantize)

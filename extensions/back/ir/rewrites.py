@@ -10,6 +10,7 @@ import numpy as np
 from mo.plugin import Builder, Match, Node, Port, Skip, Tensor, ops, p
 
 from ...middle.linear import cancels, magnitude
+from ...middle.tied_weights import LARGEST_COPY
 from .attention import Attention
 from .catalogue import RUNS_RIGHT, Correction, Fencing, Workaround, fenced, readers, sources
 
@@ -311,7 +312,7 @@ class SeparateTiedWeights(Workaround):
             for node, op in group:
                 if transposed and not op.transpose_b and _start(node.inputs[1]) in transposed:
                     b.scope, (x, weights) = node.name, node.inputs
-                    if weights.constant:
+                    if weights.constant and weights.constant.size <= LARGEST_COPY:
                         flipped = b.apply(op.replace(transpose_b=True), x, b.transpose(weights, (1, 0)))
                         b.graph.replace(node.output, flipped)
                     else:

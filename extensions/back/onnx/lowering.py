@@ -10,11 +10,12 @@ import numpy as np
 from mo.plugin import BackReplacementPattern, Builder, Match, Port, Skip, invert_order, ops, p
 
 from .. import formulas
+from .weights import is_compressed, transposed
 
 _NATIVE = Skip("ONNX has this form")
 _NEVER = 10**6
 _FIRST_OPSET = {
-    ops.NotEqual: _NEVER, ops.IsFinite: _NEVER, ops.SquaredDifference: _NEVER, ops.FloorDivide: _NEVER,
+    ops.IsFinite: _NEVER, ops.SquaredDifference: _NEVER, ops.FloorDivide: _NEVER,
     ops.Swish: _NEVER, ops.HSwish: 14, ops.Mish: 18, ops.Gelu: 20,
 }  # fmt: skip
 
@@ -105,10 +106,11 @@ class UntransposeMatMul(BackReplacementPattern):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op = m.op("product", ops.MatMul)
-        if not (op.transpose_a or op.transpose_b) or (m.a.rank == m.b.rank == 2 and m.a.type.is_float):
+        is_gemm = m.a.rank == m.b.rank == 2 and m.a.type.is_float and not is_compressed(m.b)
+        if not (op.transpose_a or op.transpose_b) or is_gemm:
             return _NATIVE
         pairs = ((m.a, op.transpose_a), (m.b, op.transpose_b))
-        return b.matmul(*(b.move_axis(x, -1, -2) if swap and x.rank > 1 else x for x, swap in pairs))
+        return b.matmul(*(transposed(b, x, self.context) if swap and x.rank > 1 else x for x, swap in pairs))
 
 
 class DropBroadcastLetters(BackReplacementPattern):

@@ -7,6 +7,7 @@ import numpy as np
 from mo.plugin import Array, BackReplacementPattern, Builder, Match, OnnxWriter, Port, Skip, Value, emitter, ops, p
 
 from .. import formulas
+from .weights import zero_like
 
 
 def _varying_axes(*parameters: Port) -> set[int]:
@@ -39,13 +40,16 @@ def _vector(w: OnnxWriter, port: Port, shape: tuple[int, ...]) -> Port | Value |
 
 @emitter("onnx", ops.Quantize, ops.Dequantize)
 def linear(w: OnnxWriter, op: ops.Quantize | ops.Dequantize, x: Port, scale: Port, zero: Port) -> Value:
+    is_packed = w.can_pack(x)
     if not _is_standard(x, scale, zero, w.opset, quantizing=isinstance(op, ops.Quantize)):
         # Spelled out here, since a pass would fold the integer weights into floats.
-        difference = w.op("Sub", w.op("Cast", x, to=np.dtype(np.int64)), w.typed(zero))
+        difference = w.op("Sub", w.op("Cast", w.packed(x) if is_packed else x, to=np.dtype(np.int64)), w.typed(zero))
         return w.op("Mul", w.op("Cast", difference, to=scale.dtype), scale)
     axis = next((axis + x.rank for axis in _varying_axes(scale, zero)), None)
     shape = () if axis is None else x.type.with_shape([x.shape[axis]]).static_shape or ()
     scales, zeros = _vector(w, scale, shape), _vector(w, zero, shape)
+    if is_packed and isinstance(zeros, np.ndarray) and (narrow := zero_like(zeros, x)):
+        return w.op("DequantizeLinear", w.packed(x), scales, w.packed(narrow), axis=axis)
     if x.constant and x.dtype == np.int8 and isinstance(zeros, np.ndarray):
         # With session.x64quantprecision, ONNX Runtime makes int8 weights and their zero point unsigned, once for each
         # node that reads the result, and fails on a name that it has met before.

@@ -30,10 +30,12 @@ def with_height(op: WindowT) -> WindowT:
 class DequantizeWeights(BackReplacementPattern):
     """Quantized constants -> their real values, and a quantized input -> its formula."""
 
-    pattern = p.op((ops.Dequantize, ops.FakeQuantize))
+    pattern = p.op((ops.Dequantize, ops.FakeQuantize, ops.Unpack))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op, (x, *others) = m.root.op, m.root.inputs
+        if isinstance(op, ops.Unpack):
+            return b.convert(x, op.dtype)
         if isinstance(op, ops.FakeQuantize):
             return formulas.fake_quantize(b, op, x, *others) if x.constant else Skip("it rounds an activation")
         scale, zero = others

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from mo.back.half import Weights as Weights
+from mo.back.weights import Packed as Packed
 from mo.graph.graph import Graph, Node, Port
 from mo.graph.types import Array, TensorType
 
@@ -68,7 +69,7 @@ class Output(NamedTuple):
     position: int
 
 
-Input: TypeAlias = Port | Weights | Layer | Output | Array
+Input: TypeAlias = Port | Weights | Packed | Layer | Output | Array
 
 
 def ints(values: int | Sequence[int]) -> Array:

@@ -14,7 +14,7 @@ from mo.back.ir import xml
 from mo.back.ir.layer import Body, Input, IrWriter, Layer, Output, Weights, converted, ints
 from mo.back.names import UniqueNames
 from mo.back.targets import Destination
-from mo.back.weights import WeightFile
+from mo.back.weights import Packed, WeightFile, packed_bytes
 from mo.errors import MoError, UnsupportedError
 from mo.graph.graph import Graph, Node, Port
 from mo.graph.op import Assign, Constant, Parameter, ReadValue, Result
@@ -35,6 +35,8 @@ class _Wire(NamedTuple):
     layer: int
     port: int
     type: TensorType
+    # The low-bit type that the port has instead.
+    packed: str = ""
 
 
 @dataclass
@@ -161,6 +163,8 @@ class _Network:
             if key not in self._constants:
                 self._constants[key] = self._constant(ArrayTensor(source), source.shape, f"{reader}/Const", False)
             return self._constants[key]
+        if isinstance(source, Packed):
+            return self._packed(source.port) or self._wire(Weights(source.port), node)
         port, shape = source if isinstance(source, Weights) else (source, None)
         if not isinstance(port.op, Constant):
             if shape is None:
@@ -174,6 +178,18 @@ class _Network:
             name = port.node.name + "/Const" * (port.node.name in self._namesakes)
             self._constants[use] = self._constant(port.op.tensor, shape or port.op.tensor.shape, name, use[2])
         return self._constants[use]
+
+    def _packed(self, port: Port) -> _Wire | None:
+        tensor = port.constant
+        if tensor is None or tensor.packing is None or not (kind := xml.PACKED.get(tensor.packing.name)):
+            return None
+        if port not in self._constants:
+            stored = self._shared.weights.store(packed_bytes(tensor))
+            data = {"element_type": kind, "shape": tensor.shape, "offset": stored.offset, "size": stored.length}
+            start = self._open("Const", "opset1", self._unique(f"{port.node.name}/packed"), data, [])
+            self._layers.append(f"{start}\n\t<output>{_port(0, port.type, packed=kind)}</output>\n</layer>")
+            self._constants[port] = _Wire(len(self._layers) - 1, 0, port.type, kind)
+        return self._constants[port]
 
     def _constant(self, tensor: Tensor, shape: Ints, name: str, compress: bool) -> _Wire:
         stored = self._shared.weights.store(tensor, compress=compress)
@@ -223,7 +239,7 @@ class _Network:
             self._edges.append(
                 f'<edge from-layer="{wire.layer}" from-port="{wire.port}" to-layer="{id}" to-port="{position}"/>'
             )
-        ports = "".join([_port(position, wire.type) for position, wire in enumerate(inputs)])
+        ports = "".join([_port(position, wire.type, packed=wire.packed) for position, wire in enumerate(inputs)])
         return (
             f'<layer id="{id}" name="{xml.spelled(name)}" type="{xml.spelled(kind)}" version="{xml.spelled(version)}">'
             + (f"\n\t{xml.tag('data', data)}" if data else "")
@@ -266,7 +282,7 @@ def _layout_info(layout: str | None) -> str:
     return f"<rt_info>{xml.tag('attribute', {'name': 'layout', 'version': 0, 'layout': layout})}</rt_info>"
 
 
-def _port(id: int, type: TensorType, names: Sequence[str] = (), info: str = "") -> str:
-    start, sizes = xml.port(id, type.dtype, type.dims)
+def _port(id: int, type: TensorType, names: Sequence[str] = (), info: str = "", packed: str = "") -> str:
+    start, sizes = xml.port(id, packed or type.dtype, type.dims)
     listed = xml.attributes({"names": [name.replace(",", "\\,") for name in names]}) if names else ""
     return f"{start}{listed}>{sizes}{info}</port>"

@@ -19,6 +19,11 @@ _SPECIAL = re.compile('[&<>"\t\n\r]')
 _ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 )
+# By the names of the low-bit types.
+PACKED = {
+    "int4": "i4", "uint4": "u4", "nf4": "nf4", "float4e2m1": "f4e2m1", "float8e4m3fn": "f8e4m3", "float8e5m2": "f8e5m2",
+    "float8e8m0": "f8e8m0",
+}  # fmt: skip
 
 
 @functools.cache
@@ -26,7 +31,9 @@ def element_type(dtype: DType) -> str:
     return "boolean" if dtype.kind == "b" else f"{dtype.kind}{8 * dtype.itemsize}"
 
 
-def _precision(dtype: DType) -> str:
+def _precision(dtype: DType | str) -> str:
+    if isinstance(dtype, str):
+        return dtype.upper()
     return "BOOL" if dtype.kind == "b" else element_type(dtype).upper().replace("F", "FP")
 
 
@@ -40,7 +47,7 @@ def _dimension(dim: Dim) -> str:
 
 
 @functools.lru_cache(1024)
-def port(id: int, dtype: DType, dims: Shape | None) -> tuple[str, str]:
+def port(id: int, dtype: DType | str, dims: Shape | None) -> tuple[str, str]:
     """A port's tag up to its names, and its dimensions."""
     sizes = "".join([f"<dim>{dim if isinstance(dim, int) else -1}</dim>" for dim in dims or ()])
     return f'<port id="{id}" precision="{_precision(dtype)}"', sizes

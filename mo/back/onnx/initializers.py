@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 from mo.back.onnx import messages
-from mo.back.weights import WeightFile
+from mo.back.weights import WeightFile, packed_bytes
 from mo.graph.graph import Graph
 from mo.graph.op import Constant
 from mo.graph.tensors import Tensor
@@ -41,20 +40,21 @@ class Initializers:
         # The encoded initializers that are not streamed: copies, and those whose values lie in the data file.
         self.encoded: list[bytes] = []
 
-    def add(self, tensor: Tensor, hint: str, compress: bool) -> tuple[str, DType]:
-        """The initializer's name and the type that it is stored in."""
-        name = self._unique(hint)
+    def add(self, tensor: Tensor, hint: str, compress: bool, *, packed: bool = False) -> tuple[str, DType]:
+        """The name of the initializer, and the type that it is stored in unless it is `packed`."""
+        name, kind = self._unique(hint), tensor.packing.name if packed and tensor.packing else None
+        data, label = packed_bytes(tensor) if kind else tensor, (tensor.shape, kind)
         if self._data and tensor.size >= _SMALLEST_EXTERNAL:
-            stored = self._data.weights.store(tensor, compress=compress)
-            if self._names.setdefault((stored, tensor.shape), name) == name:
+            stored = self._data.weights.store(data, compress=compress)
+            if self._names.setdefault((stored, label), name) == name:
                 place = {"location": self._data.name, "offset": stored.offset, "length": stored.length}
-                self.encoded.append(messages.external_initializer(name, stored.dtype, tensor.shape, **place))
-            return self._names[stored, tensor.shape], stored.dtype
+                self.encoded.append(messages.external_initializer(name, kind or stored.dtype, tensor.shape, **place))
+            return self._names[stored, label], stored.dtype
 
         def header(dtype: DType) -> bytes:
-            return messages.initializer_start(name, dtype, tensor.shape, math.prod(tensor.shape) * dtype.itemsize)
+            return messages.initializer_start(name, kind or dtype, tensor.shape, data.size * dtype.itemsize)
 
-        stored = self._inline.store(tensor, compress=compress, header=header)
+        stored = self._inline.store(data, compress=compress, header=header, label=label)
         return self._names.setdefault(stored, name), stored.dtype
 
     def add_copy(self, values: Array, hint: str) -> str:

@@ -16,6 +16,15 @@ _ELEMENT_TYPES = {
     "float32": 1, "uint8": 2, "int8": 3, "uint16": 4, "int16": 5, "int32": 6, "int64": 7, "bool": 9, "float16": 10,
     "float64": 11, "uint32": 12, "uint64": 13,
 }  # fmt: skip
+# The low-bit types that ONNX Runtime casts, each with the first op set that has it.
+PACKED = {
+    "float8e4m3fn": (17, 19),
+    "float8e4m3fnuz": (18, 19),
+    "float8e5m2": (19, 19),
+    "float8e5m2fnuz": (20, 19),
+    "uint4": (21, 21),
+    "int4": (22, 21),
+}
 # The oldest IR version that has each op set, by the last op set that it has.
 _IR_VERSIONS = {11: 6, 14: 7, 18: 8, 20: 9, 22: 10, 23: 11, 24: 12, 27: 13}
 _LATEST_IR_VERSION = 14
@@ -29,7 +38,9 @@ class Subgraph(NamedTuple):
     encoded: bytes
 
 
-def element_type(dtype: DType) -> int:
+def element_type(dtype: DType | str) -> int:
+    if isinstance(dtype, str):
+        return PACKED[dtype][0]
     if dtype.name not in _ELEMENT_TYPES:
         raise UnsupportedError(f"{dtype.name} values cannot be written as ONNX")
     return _ELEMENT_TYPES[dtype.name]
@@ -71,17 +82,17 @@ def padded_length(length: int) -> bytes:
     return bytes(length >> 7 * at & 0x7F | 0x80 * (at < LENGTH_BYTES - 1) for at in range(LENGTH_BYTES))
 
 
-def _tensor(name: str, dtype: DType, shape: Sequence[int]) -> bytes:
+def _tensor(name: str, dtype: DType | str, shape: Sequence[int]) -> bytes:
     return b"".join(_integer(1, size) for size in shape) + _integer(2, element_type(dtype)) + _text(8, name)
 
 
-def initializer_start(name: str, dtype: DType, shape: Sequence[int], length: int) -> bytes:
+def initializer_start(name: str, dtype: DType | str, shape: Sequence[int], length: int) -> bytes:
     """All of an initializer up to its `length` bytes of values."""
     fields = _tensor(name, dtype, shape) + _opening(_RAW_DATA) + encode_varint(length)
     return _opening(_INITIALIZER) + encode_varint(len(fields) + length) + fields
 
 
-def external_initializer(name: str, dtype: DType, shape: Sequence[int], **place: object) -> bytes:
+def external_initializer(name: str, dtype: DType | str, shape: Sequence[int], **place: object) -> bytes:
     entries = b"".join(encode_field(13, _text(1, key) + _text(2, str(value))) for key, value in place.items())
     return encode_field(_INITIALIZER, _tensor(name, dtype, shape) + entries + _integer(14, 1))
 

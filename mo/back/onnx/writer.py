@@ -26,7 +26,7 @@ from mo.graph.metadata import key_of
 from mo.graph.op import Constant, Op, Parameter, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import BOOL, SMALL, Array, TensorType
-from mo.options.flags import LowestOpset, Options
+from mo.options.flags import Options
 from mo.rewrite.context import Context
 from mo.version import __version__
 
@@ -50,7 +50,7 @@ Input: TypeAlias = Port | Weights | Value | Array | None
 class _Call(NamedTuple):
     kind: str
     inputs: list[Value | None]
-    outputs: list[Value]
+    outputs: Sequence[Value | None]
     attributes: dict[str, Any]
     domain: str
 
@@ -91,7 +91,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
             started.seek(0)
             started.truncate()
     # Only now is it known which op set suffices for the whole model, so that the advice works at once.
-    if refusal and not isinstance(options.opset, LowestOpset):
+    if refusal and not options.may_raise_opset:
         raise refusal
 
 
@@ -135,6 +135,7 @@ class OnnxWriter:
 
     def __init__(self, graph: Graph, shared: _Shared) -> None:
         self.opset = shared.opset
+        self.keeps_source_ops = shared.options.keeps_source_ops
         self._graph = graph
         self._shared = shared
         self._values: dict[Port, Value] = {}
@@ -163,8 +164,18 @@ class OnnxWriter:
         values = [None if source is None else self._value(source) for source in operands]
         while values and values[-1] is None:
             values.pop()
-        self._pending.append(_Call(kind, values, [Value() for _ in range(outputs)], attributes, domain))
-        return self._pending[-1].outputs
+        results = [Value() for _ in range(outputs)]
+        self._pending.append(_Call(kind, values, results, attributes, domain))
+        return results
+
+    def op_as_given(
+        self, domain: str, kind: str, inputs: Sequence[Input], outputs: Sequence[bool], attributes: dict[str, Any]
+    ) -> list[Value]:
+        """A node that is not checked or adapted. Outputs that are False are left out."""
+        results = [Value() if is_there else None for is_there in outputs]
+        values = [None if source is None else self._value(source) for source in inputs]
+        self._pending.append(_Call(kind, values, results, attributes, domain))
+        return [value for value in results if value]
 
     def emit(self, op: Op, *inputs: Any) -> Any:
         """What the emitter of another op gives."""
@@ -190,6 +201,24 @@ class OnnxWriter:
     def per_reader(self, make: Callable[[], Value]) -> Value:
         """For an emitter to return: a result that no two nodes share, since `make` writes it anew for each."""
         return _PerReader(make=make)
+
+    def can_pack(self, port: Port) -> bool:
+        """Whether it is a constant of a low-bit type that the op set has. Large ones raise an op set that may rise."""
+        tensor = port.constant
+        if tensor is None or tensor.packing is None or tensor.packing.name not in messages.PACKED:
+            return False
+        first = messages.PACKED[tensor.packing.name][1]
+        if self._shared.options.may_raise_opset and tensor.size > SMALL:
+            self.require_opset(first, f"{tensor.packing.name} weights")
+        return self.opset >= first
+
+    def packed(self, port: Port) -> Value:
+        """A constant in its low-bit type, where `can_pack`."""
+        assert port.constant is not None
+        if (key := (port, "packed")) not in self._constants:
+            hint = f"{port.node.name}/Const"
+            self._constants[key] = Value(self._shared.initializers.add(port.constant, hint, False, packed=True)[0])
+        return self._constants[key]
 
     def copy(self, values: Array) -> Value:
         """A small constant that nothing else reads."""
@@ -268,7 +297,7 @@ class OnnxWriter:
             advice = 'return w.op("Kind", x)' if len(node.outputs) == 1 else 'return w.op_all("Kind", count, x)'
             raise self._shared.emitters.wrong_result(node.op, results, advice)
         # No tool can infer the types behind an op of another domain.
-        are_opaque = any(call.domain for call in self._pending)
+        are_opaque = any(call.domain or call.kind not in STANDARD_OPS for call in self._pending)
         for port, result in zip(node.outputs, listed, strict=True):
             if isinstance(result, _PerReader):
                 self._per_reader[port] = result
@@ -286,10 +315,10 @@ class OnnxWriter:
     def _flush(self) -> None:
         for call in self._pending:
             label = self.node.name if call is self._pending[-1] else f"{self.node.name}/{call.kind}"
-            for value in call.outputs:
+            for value in filter(None, call.outputs):
                 value.name = value.name or self._shared.tensor_names(f"{self.node.name}/{call.kind}")
             inputs = [value.name if value else "" for value in call.inputs]
-            outputs = [value.name for value in call.outputs]
+            outputs = [value.name if value else "" for value in call.outputs]
             self._nodes.append(
                 messages.node(call.kind, self._shared.node_names(label), inputs, outputs, call.attributes, call.domain)
             )

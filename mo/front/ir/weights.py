@@ -9,23 +9,18 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from mo.errors import ModelError
-from mo.front.common import low_bit
+from mo.front.common.low_bit import Bfloat16Tensor
 from mo.front.detection import open_raw_weights
 from mo.front.ir.values import element_type, integer, partial_shape
+from mo.graph import low_bit
 from mo.graph.files import MappedFile
 from mo.graph.tensors import FileTensor, Tensor, checked_shape
 from mo.graph.types import F32, TensorType
 
-# The quantiles of the normal distribution that QLoRA's NormalFloat takes as its levels.
-_NF4 = [
-    -1.0, -0.6961928009986877, -0.5250730514526367, -0.39491748809814453, -0.28444138169288635, -0.18477343022823334,
-    -0.09105003625154495, 0.0, 0.07958029955625534, 0.16093020141124725, 0.24611230194568634, 0.33791524171829224,
-    0.44070982933044434, 0.5626170039176941, 0.7229568362236023, 1.0,
-]  # fmt: skip
 _LOW_BIT = {
     "i4": low_bit.integer_type(4, signed=True),
     "u4": low_bit.integer_type(4, signed=False),
-    "nf4": low_bit.LowBitType("nf4", np.array(_NF4, F32)),
+    "nf4": low_bit.NORMAL_FLOAT4,
     "f4e2m1": low_bit.FLOAT4_E2M1,
     "f8e4m3": low_bit.FLOAT8_E4M3,
     "f8e5m2": low_bit.FLOAT8_E5M2,
@@ -57,7 +52,7 @@ class WeightReader:
     def _mapped(self, kind: str, shape: tuple[int, ...], offset: int, size: int) -> Tensor:
         file, count = self._file, math.prod(checked_shape(shape, stored=True))
         if kind == "bf16":
-            return low_bit.Bfloat16Tensor(FileTensor(file, offset, size, np.dtype(np.uint16), shape))
+            return Bfloat16Tensor(FileTensor(file, offset, size, np.dtype(np.uint16), shape))
         if type := _LOW_BIT.get(kind):
             packed = FileTensor(file, offset, size, np.dtype(np.uint8), [(count * type.bits + 7) // 8])
             return low_bit.PackedTensor(packed, type, shape)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mo.errors import UnsupportedError
-from mo.front.common.low_bit import (
+from mo.front.extractors import Handle
+from mo.graph.graph import Port
+from mo.graph.low_bit import (
     FLOAT4_E2M1,
     FLOAT8_E4M3,
     FLOAT8_E5M2,
@@ -16,8 +18,6 @@ from mo.front.common.low_bit import (
     float_type,
     integer_type,
 )
-from mo.front.extractors import Handle
-from mo.graph.graph import Port
 from mo.graph.types import F32, DType
 
 BFLOAT16 = 16

@@ -42,16 +42,34 @@ def rotated(b: Builder, x: Port, positions: Port, cosines: Port, sines: Port, *,
     if cosines.rank != 2 or not cosines.type.may_equal(sines.type) or positions.rank != 2:
         raise ModelError(f"the tables {cosines.type} and {sines.type} do not fit the positions {positions.type}")
     pairs = cosines.type.fixed(1)
+    cos, sin = (b.gather(table, positions) for table in (cosines, sines))
+    return turned(b, x, cos, sin, pairs, interleaved=interleaved)
+
+
+def turned(b: Builder, x: Port, cos: Port, sin: Port, pairs: int, *, interleaved: bool) -> Port:
+    """By the angles [batch or 1, time, pairs]."""
     if isinstance(depth := x.shape[3], int) and depth < 2 * pairs:
-        raise ModelError(f"the tables {cosines.type} are too wide for the heads {x.type}")
-    cos, sin = (b.unsqueeze(b.gather(table, positions), [1]) for table in (cosines, sines))
+        raise ModelError(f"{pairs} angles are too many for the heads {x.type}")
+    part = x if depth == 2 * pairs else b.slice(x, [3], [0], [2 * pairs])
+    cos, sin = b.unsqueeze(cos, [1]), b.unsqueeze(sin, [1])
     if interleaved:
-        real, imaginary = (b.slice(x, [3], [start], [2 * pairs], [2]) for start in (0, 1))
+        real, imaginary = (b.slice(part, [3], [start], [ops.END], [2]) for start in (0, 1))
+        parts = [real * cos - imaginary * sin, imaginary * cos + real * sin]
+        result = b.reshape(b.stack(parts, 4), [0, 0, 0, 2 * pairs], special_zero=True)
     else:
-        real, imaginary = (b.slice(x, [3], [start], [start + pairs]) for start in (0, pairs))
-    parts = [real * cos - imaginary * sin, imaginary * cos + real * sin]
-    if interleaved:
-        parts = [b.reshape(b.stack(parts, 4), [0, 0, 0, 2 * pairs], special_zero=True)]
-    if depth != 2 * pairs:
-        parts.append(b.slice(x, [3], [2 * pairs], [ops.END]))
-    return b.concat(parts, 3)
+        # As the transformers library writes it, which is what OpenVINO fuses.
+        real, imaginary = b.slice(part, [3], [0], [pairs]), b.slice(part, [3], [pairs], [ops.END])
+        result = part * b.concat([cos, cos], 3) + b.concat([-imaginary, real], 3) * b.concat([sin, sin], 3)
+    return result if part is x else b.concat([result, b.slice(x, [3], [2 * pairs], [ops.END])], 3)
+
+
+def for_each_head(b: Builder, x: Port, heads: int) -> Port:
+    """Neighbouring heads of queries share one head of keys or values."""
+    own = x.type.fixed(1)
+    if not own or heads % own:
+        raise ModelError(f"{heads} heads cannot share those of {x.type}")
+    if own == heads:
+        return x
+    copies = b.broadcast(b.unsqueeze(x, [2]), [1, 1, heads // own, 1, 1])
+    depth = x.shape[3] if isinstance(x.shape[3], int) else b.size_of(x, 3)
+    return b.reshape(copies, [0, heads, -1, depth], special_zero=True)

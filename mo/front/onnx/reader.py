@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import graphlib
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,6 +16,7 @@ from mo.front.onnx.schema import SCHEMA
 from mo.front.onnx.tensors import TensorDecoder
 from mo.front.source import SourceGraph
 from mo.graph.metadata import path_of
+from mo.options.flags import OPSETS, SourceOpset
 from mo.rewrite.context import Context
 
 NEWEST_OPSET = 29
@@ -41,8 +43,12 @@ def read(context: Context) -> SourceGraph:
     ]
     for entry in model.metadata_props:
         graph.metadata[path_of(entry.key.decode(errors="replace"))] = entry.value.decode(errors="replace")
-    if context.options.input:
-        graph.declared = {info.name: type for info in model.graph.value_info if (type := tensor_type(info))}
+    options = context.options
+    if options.input or (options.target == "onnx" and len(opsets) > 1):
+        stated = (*model.graph.value_info, *model.graph.output)
+        graph.declared = {info.name: type for info in stated if (type := tensor_type(info))}
+    if options.keeps_source_ops and "" in opsets:
+        context.options = dataclasses.replace(options, opset=SourceOpset(min(max(opsets[""], OPSETS[0]), OPSETS[-1])))
     return graph
 
 

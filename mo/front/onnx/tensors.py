@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mo.errors import ModelError
-from mo.front.common.low_bit import Bfloat16Tensor, LowBitType, PackedTensor
+from mo.front.common.low_bit import Bfloat16Tensor
 from mo.front.detection import open_raw_weights
 from mo.front.onnx.elements import BFLOAT16, DTYPES, LOW_BIT, type_name
 from mo.front.protobuf import stored_span
 from mo.graph.files import MappedFile
+from mo.graph.low_bit import LowBitType, PackedTensor
 from mo.graph.tensors import ArrayTensor, FileTensor, LazyTensor, Tensor, checked_shape
 from mo.graph.types import F16, Array, DType, format_shape
 

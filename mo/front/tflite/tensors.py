@@ -12,6 +12,7 @@ from mo.errors import ModelError, UnsupportedError
 from mo.front.tflite.flatbuffer import Table
 from mo.front.tflite.schema import TYPES
 from mo.graph.dims import unknown
+from mo.graph.low_bit import PackedTensor, integer_type
 from mo.graph.tensors import ArrayTensor, FileTensor, LazyTensor, Tensor, checked_shape
 from mo.graph.types import F32, Array, DType, Ints, TensorType, format_shape
 
@@ -130,16 +131,11 @@ class TensorEntry:
             bits = _PACKED[self.type_name][0]
             if sparsity is not None:
                 raise UnsupportedError(f"sparse {self.type_name} weights are not supported")
-            packed = FileTensor(file, offset, length, dtype, [-(-math.prod(shape) * bits // 8)])
-            return LazyTensor(dtype, shape, lambda: _unpacked(packed.numpy(), bits)[: math.prod(shape)])
+            packed = FileTensor(file, offset, length, np.dtype(np.uint8), [-(-math.prod(shape) * bits // 8)])
+            return PackedTensor(packed, integer_type(bits, signed=dtype.kind == "i"), shape)
         if sparsity is not None:
             return _densified(FileTensor(file, offset, length, dtype, [length // dtype.itemsize]), shape, sparsity)
         return FileTensor(file, offset, length, dtype, shape)
-
-
-def _unpacked(data: Array, bits: int) -> Array:
-    """The lowest bits come first. Shifting a signed byte back down extends its sign."""
-    return np.stack([(data << (8 - bits - at)) >> (8 - bits) for at in range(0, 8, bits)], 1).ravel()
 
 
 def _indices(level: Table, slot: int) -> Array:

@@ -41,7 +41,9 @@ def transpose(w: IrWriter, op: ops.Transpose, *inputs: Port) -> Layer:
 
 @emitter("ir", ops.Concat)
 def concat(w: IrWriter, op: ops.Concat, *inputs: Port) -> Layer:
-    return Layer("Concat", 1, inputs, axis=op.axis)
+    # OpenVINO knows the swapped halves of a rotary embedding only by this spelling of the axis.
+    is_rotation = op.axis == 3 == inputs[0].rank - 1 and isinstance(inputs[0].op, ops.Negative)
+    return Layer("Concat", 1, inputs, axis=-1 if is_rotation else op.axis)
 
 
 @emitter("ir", ops.Split)

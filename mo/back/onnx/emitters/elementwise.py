@@ -57,6 +57,13 @@ def convert(w: OnnxWriter, op: ops.Convert, x: Port) -> Value:
     return w.op("Cast", x, to=op.dtype)
 
 
+@emitter("onnx", ops.NotEqual)
+def not_equal(w: OnnxWriter, op: ops.NotEqual, x: Port, y: Port) -> Value:
+    if y.constant and not y.rank and not y.constant.numpy():
+        return w.op("Cast", x, to=np.dtype(bool))
+    return w.op("Not", w.op("Equal", x, y))
+
+
 @emitter("onnx", ops.Clamp)
 def clamp(w: OnnxWriter, op: ops.Clamp, x: Port) -> Value:
     with np.errstate(over="ignore"):

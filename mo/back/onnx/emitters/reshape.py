@@ -29,6 +29,8 @@ def reshape(w: OnnxWriter, op: ops.Reshape, x: Port, shape: Port) -> Value:
         return w.op("Reshape", x, np.where(known == -1, size, known).astype(np.int64), allowzero=allowzero)
     if op.special_zero and known is not None and known.tolist() == [0, -1]:
         return w.op("Flatten", x)
+    if w.keeps_source_ops:
+        return w.op("Reshape", x, w.typed(shape), allowzero=allowzero)
     entry = ints(size) if isinstance(size, int) else _size_behind_batch(w, x, w.node.output, axis)
     sizes = w.typed(shape) if entry is None else w.op("ScatterElements", w.typed(shape), ints(axis), entry)
     return w.op("Reshape", x, sizes, allowzero=allowzero)

@@ -7,6 +7,7 @@ from typing import Literal
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common.low_bit import widened_weights
 from mo.front.common.ranges import range_in_own_type
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
@@ -41,7 +42,7 @@ def identity(b: Builder, node: SourceNode, x: Port) -> Port:
 def convert(b: Importer, node: SourceNode, x: Port, *, destination_type: str) -> Port:
     if destination_type == "bf16":
         b.context.warn("Values that the source casts to bfloat16 are kept in float32, without that rounding")
-    return b.convert(x, element_type(destination_type))
+    return widened_weights(b, x, element_type(destination_type))
 
 
 @extractor("ir", "ConvertLike")

@@ -16,8 +16,8 @@ from mo.graph.files import MappedFile
 from mo.graph.graph import Port
 
 _STANDARD = (
-    "Attention BlackmanWindow CausalConvWithState CenterCropPad GeGLU GroupedMatMul HammingWindow HannWindow "
-    "LinearAttention LogCumSumExp NegativeLogLikelihoodLoss Pack RotaryEmbedding SoftmaxCrossEntropyLoss SwiGLU "
+    "BlackmanWindow CausalConvWithState CenterCropPad GeGLU GroupedMatMul HammingWindow HannWindow "
+    "LinearAttention LogCumSumExp NegativeLogLikelihoodLoss Pack SoftmaxCrossEntropyLoss SwiGLU "
     "Unpack ai.onnx.preview.FlexAttention"
 )
 

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import Literal
 
-import numpy as np
-
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common.boxes import LOWEST
 from mo.front.extractors import extractor
-from mo.front.onnx.heads import join_heads, rotated, scaled_scores, split_heads, weighted_values
+from mo.front.importer import Importer
+from mo.front.onnx.heads import for_each_head, join_heads, rotated, scaled_scores, split_heads, weighted_values
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
-from mo.graph.types import F32, I64, SMALL
+from mo.graph.types import BOOL, F32, I64, SMALL
 
 
 @extractor("onnx", "com.microsoft.RotaryEmbedding", ignore=["scale"])
@@ -64,7 +63,7 @@ def _softmax_with_sink(b: Builder, scores: Port, sink: Port) -> Port:
     ignore=["kv_cache_bit_width", "qk_norm_epsilon", "q_norm_epsilon", "k_norm_epsilon"],
 )
 def group_query_attention(
-    b: Builder,
+    b: Importer,
     node: SourceNode,
     query: Port,
     key: Port | None,
@@ -111,17 +110,25 @@ def group_query_attention(
     ends = b.reshape(b.convert(last_steps, I64), [-1, 1]) + 1
     starts = b.relu(ends - steps)
     own = starts + b.range(0, steps)
+    # With --stateful the cache only grows, and the mask tells which of its steps are padding.
+    mask = _mask_input(b) if b.context.options.stateful and past_key else None
+    if mask:
+        counted = b.apply(ops.CumSum(axis=1), b.convert(mask, I64))
+        own = b.relu(b.slice(counted, [1], [-steps], [ops.END]) - 1)
     if do_rotary:
         if cosines is None or sines is None:
             raise ModelError("do_rotary needs the tables of cosines and sines")
-        at = own if positions is None else _given_positions(b, positions, steps, total)
+        at = own if positions is None else positions if mask else _given_positions(b, positions, steps, total)
         queries, keys = (rotated(b, x, at, cosines, sines, interleaved=rotary_interleaved) for x in (queries, keys))
-    length = b.maximum(total, b.size_of(past_key, 2)) if past_key else total
-    keys, values = _cached(b, past_key, keys, starts, length), _cached(b, past_value, values, starts, length)
+    if mask and past_key and past_value:
+        keys, values = b.concat([past_key, keys], 2), b.concat([past_value, values], 2)
+        length = b.size_of(mask, 1)
+        own, ends = b.unsqueeze(b.range(length - steps, length), [0]), b.unsqueeze(length, [0, 1])
+    else:
+        length = b.maximum(total, b.size_of(past_key, 2)) if past_key else total
+        keys, values = _cached(b, past_key, keys, starts, length), _cached(b, past_value, values, starts, length)
 
-    shared = [keys, values]
-    if num_heads > kv_num_heads:
-        shared = [b.gather(x, np.arange(num_heads) // (num_heads // kv_num_heads), 1) for x in shared]
+    shared = [for_each_head(b, x, num_heads) for x in (keys, values)]
     scores = scaled_scores(b, queries, shared[0], scale)
     if softcap > 0:
         scores = b.apply(ops.Tanh(), scores / softcap) * softcap
@@ -130,10 +137,16 @@ def group_query_attention(
         bias = b.slice(b.convert(score_bias, F32), [3], [0], [length])
         offsets = b.pad(bias, [0] * 4, [0, 0, 0, length - b.size_of(bias, 3)])
     visible = _visible(b, own if causal else ends, ends, length, local_window_size)
+    if mask:
+        visible = b.apply(ops.LogicalAnd(), visible, b.unsqueeze(b.convert(mask, BOOL), [1, 2]))
     scores = scores + b.select(visible, offsets, LOWEST)
     has_sink = sink is not None or smooth_softmax == 1
     weights = _softmax_with_sink(b, scores, sink or b.constant(0.0)) if has_sink else b.softmax(scores, 3)
     return [weighted_values(b, weights, shared[1]), keys, values]
+
+
+def _mask_input(b: Builder) -> Port | None:
+    return next((port for port in b.graph.inputs if port.node.name == "attention_mask" and port.rank == 2), None)
 
 
 def _given_positions(b: Builder, positions: Port, steps: Port, total: Port) -> Port:

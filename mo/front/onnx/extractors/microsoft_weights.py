@@ -9,7 +9,6 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
-from mo.front.common.low_bit import PackedTensor, integer_type
 from mo.front.extractors import extractor
 from mo.front.onnx.axes import from_start
 from mo.front.onnx.elements import LowBitTensor, widened
@@ -17,6 +16,7 @@ from mo.front.onnx.extractors import recurrent
 from mo.front.onnx.extractors.quantization import by_blocks, dequantized, dynamic_quantize_linear
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
+from mo.graph.low_bit import PackedTensor, integer_type
 from mo.graph.types import F32, I64, normalize_axis
 
 
@@ -61,7 +61,8 @@ def matmul_n_bits(
         zeros = b.reshape(zeros, b.shape_of(scales))
     else:
         zeros = b.slice(_unpacked(b, zeros, [N], bits), [1], [0], b.shape_of(scales, [1]))
-    codes = b.slice(_unpacked(b, weights, [N], bits), [1], [0], [K])
+    codes = _unpacked(b, weights, [N], bits)
+    codes = codes if codes.shape[1] == K else b.slice(codes, [1], [0], [K])
     matrix = by_blocks(b, real, codes, scales, zeros, 1, block_size)
     return b.add_bias(b.matmul(x, matrix, transpose_b=True), bias, -1)
 

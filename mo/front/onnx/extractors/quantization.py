@@ -10,6 +10,7 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common.low_bit import widened_weights
 from mo.front.extractors import Value, extractor
 from mo.front.onnx.elements import LOW_BIT, LowBitTensor, element_type, widened
 from mo.front.onnx.extractors import windows
@@ -101,7 +102,8 @@ def dequantize_linear(
     def real(q: Port, factor: Port, offset: Port) -> Port:
         if q.type.is_integer:
             return b.apply(ops.Dequantize(), q, factor, offset)
-        return b.convert(q - offset, factor.dtype) * factor
+        is_centred = offset.constant is not None and not offset.constant.numpy().any()
+        return widened_weights(b, q if is_centred else q - offset, factor.dtype) * factor
 
     offsets = widened(zero or b.constant(0, widened(x).dtype))
     result = by_blocks(b, real, widened(x), widened(scale), offsets, axis, block_size)
