@@ -26,6 +26,10 @@ _SHAPES = {
     "concat": onnx_models.concat,
     "tf_chain": tf_models.chain,
     "calls": onnx_models.calls,
+    **{
+        name: getattr(onnx_models, name)
+        for name in ("shared_weight", "shared_scale", "column_norms", "listed_integers", "split_weights")
+    },
 }
 GROWTH = {f"{name}_{count}": partial(make, count) for name, make in _SHAPES.items() for count in (1000, 10_000)}
 

@@ -97,3 +97,46 @@ def calls(count: int, folder: Path) -> Path:
     )
     nodes = [node("f0", [f"t{at - 1}" if at else "data"], [f"t{at}"], domain="own") for at in range(count // 50)]
     return save(folder, nodes, {}, (1, 4), functions)
+
+
+def shared_weight(count: int, folder: Path) -> Path:
+    """One weight of 1 MB that `count` / 10 scaled products read."""
+    nodes, weights, x = [], {"w": normal(512, 512) / 23}, "data"
+    for at in range(count // 10):
+        weights[f"k{at}"] = normal(512)
+        nodes += [node("MatMul", [x, "w"], [f"m{at}"]), node("Mul", [f"m{at}", f"k{at}"], [f"s{at}"])]
+        nodes.append(node("Tanh", [f"s{at}"], [x := f"t{at}"]))
+    return save(folder, nodes, weights, (1, 512))
+
+
+def shared_scale(count: int, folder: Path) -> Path:
+    """One scaled tensor that `count` convolutions read."""
+    nodes = [node("Conv", ["scaled", f"w{at}"], [f"c{at}"]) for at in range(count)]
+    nodes = [
+        node("Mul", ["data", "k"], ["scaled"]),
+        *nodes,
+        node("Concat", [x.output[0] for x in nodes], ["y"], axis=1),
+    ]
+    return save(
+        folder, nodes, {"k": normal(4, 1, 1)} | {f"w{at}": normal(1, 4, 1, 1) for at in range(count)}, (1, 4, 3, 5)
+    )
+
+
+def column_norms(count: int, folder: Path) -> Path:
+    """A weight of 8192 columns, each divided by its length."""
+    nodes = [node("ReduceL2", ["w"], ["norms"], axes=[0]), node("Div", ["w", "norms"], ["unit"])]
+    return save(folder, [*nodes, node("MatMul", ["data", "unit"], ["y"])], {"w": normal(count, 8192)}, (1, count))
+
+
+def listed_integers(count: int, folder: Path) -> Path:
+    """Bytes of weights, 3,400 times `count`, in the field int32_data."""
+    weights = onnx.TensorProto(name="w", data_type=onnx.TensorProto.UINT8, dims=[count, 3400])
+    weights.int32_data.extend(_rng.integers(0, 128, count * 3400).tolist())
+    nodes = [node("DequantizeLinear", ["w", "k"], ["real"]), node("MatMul", ["data", "real"], ["y"])]
+    return save(folder, nodes, {"w": weights, "k": np.float32(0.01)}, (1, count))
+
+
+def split_weights(count: int, folder: Path) -> Path:
+    """A weight of 6,720 columns, split in two and joined the other way round."""
+    nodes = [node("Split", ["w"], ["a", "b"], axis=1), node("Concat", ["b", "a"], ["joined"], axis=1)]
+    return save(folder, [*nodes, node("MatMul", ["data", "joined"], ["y"])], {"w": normal(count, 6720)}, (1, count))

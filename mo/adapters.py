@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mo import ops
 from mo.errors import OptionError, nearest
 from mo.front.names import find_endpoint
 from mo.front.source import Endpoint, SourceGraph
@@ -106,6 +107,18 @@ def set_batch(source: SourceGraph, options: Options) -> None:
             )
         dims = (*type.dims[:axis], options.batch, *type.dims[axis + 1 :])
         node.attributes = {**node.attributes, "type": type.with_shape(dims)}
+
+
+def warn_of_fixed_batch(graph: Graph, context: Context) -> None:
+    """A model that was exported for one sample may have that size written into it."""
+    batch = context.options.batch
+    for node in graph.nodes_of(ops.Reshape) if batch and batch > 1 else ():
+        (x, shape), result = node.inputs, node.output
+        if shape.constant and (x.type.dims or ())[:1] == (batch,) and (result.type.dims or ())[:1] == (1,):
+            context.warn(
+                f"--batch {batch}: the Reshape '{node.name}' has a batch of 1 written into it, so it turns {x.type} "
+                f"into {result.type} and mixes the samples. Export the model with a dynamic batch."
+            )
 
 
 def _order(change: LayoutMap, type: TensorType, name: str) -> Ints | None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mo.back.destinations import InMemory, write_file, write_files
 from mo.back.targets import Destination
-from mo.errors import OptionError, VerificationError
+from mo.errors import OptionError, VerificationError, unreadable
 from mo.extras import import_extra
 from mo.graph.graph import Node, declared_axes
 from mo.job import Job, repaired
@@ -149,10 +149,13 @@ def convert_model(input_model: Any = None, **options: Any) -> Model:
     The options are the long flags of `mo --help`, as strings or as Python values. Raises a `MoError`.
     """
     report = options.pop("report", None)
-    registry = Registry.for_options(options)
-    parsed = registry.parse({"input_model": input_model, **options})
-    parsed, verification = repaired(parsed, by_layer=report is not None)
-    model = Model(Job(parsed, registry))
+    try:
+        registry = Registry.for_options(options)
+        parsed = registry.parse({"input_model": input_model, **options})
+        parsed, verification = repaired(parsed, by_layer=report is not None)
+        model = Model(Job(parsed, registry))
+    except OSError as error:
+        raise unreadable(error) from None
     model.verification = verification
     if parsed.verifies and verification is None:
         verification = model.verify(by_layer=report is not None)

@@ -55,3 +55,7 @@ def nearest(name: str, candidates: Iterable[str]) -> str:
     close = difflib.get_close_matches(name.lower(), by_lower, n=5, cutoff=0.5)
     close = close or [key for key in by_lower if name.lower() in key][:5] or list(by_lower)[:5]
     return f" Nearest names: {', '.join(by_lower[key] for key in close)}." if close else ""
+
+
+def unreadable(error: OSError) -> ModelError:
+    return ModelError(f"Cannot read '{error.filename}': {error.strerror}")

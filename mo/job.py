@@ -7,13 +7,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mo.back.destinations import write_files
 from mo.back.targets import Destination
 from mo.collector import resting_collector
 from mo.errors import ModelError, MoError
-from mo.graph.files import recording_opened
+from mo.graph.files import Sources
+from mo.graph.op import Constant
 from mo.inspection.observers import Dumps, Explanations, Log
 from mo.options.flags import Options
 from mo.pipeline import Conversion
@@ -25,10 +26,16 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str], None]
 _NAMED_FILES = 4
+_FREE_BYTES, _GROWTH = 60_000_000, 200
 
 
 def _silently(activity: str) -> None:
     """The progress of a caller that shows none."""
+
+
+def _size_in_memory(model: Any) -> int:
+    """0 for a framework's object that is no message."""
+    return len(model) if isinstance(model, bytes) else model.ByteSize() if hasattr(model, "ByteSize") else 0
 
 
 def repaired(
@@ -50,13 +57,15 @@ class Job:
         self.options = options
         self.target = registry.targets[options.target]
         self.context = Context(options, observers=list(observers))
-        self.sources: set[Path] = set()
+        self._files = Sources()
+        self.sources = self._files.paths
         explanations = Explanations(options.explain_pass)
         self._watch(explanations)
         try:
-            with resting_collector(), recording_opened(self.sources), self._naming_files():
+            with resting_collector(), self._files.recording(), self._naming_files():
                 self._conversion = Conversion(self.context, registry)
                 self.graph = self._conversion.run()
+                self._check_growth()
         except MoError as error:
             # They often tell why the conversion failed.
             for line in explanations.lines():
@@ -79,9 +88,23 @@ class Job:
 
             observers.append(PassChecker(self.context))
 
+    def _check_growth(self) -> None:
+        """A file may declare constants that it does not store, such as sparse ones."""
+        tensors = {node.op.tensor: node for node in self.graph.walk() if isinstance(node.op, Constant)}
+        if (size := sum(tensor.size * tensor.dtype.itemsize for tensor in tensors)) <= _FREE_BYTES:
+            return
+        model = self.options.input_model
+        stored = self._files.size if isinstance(model, Path | None) else _size_in_memory(model)
+        if stored and size > _GROWTH * stored:
+            largest = max(tensors, key=lambda tensor: tensor.size)
+            problem = f"the constants take {size} bytes, more than {_GROWTH} times the source's {stored}"
+            raise ModelError(f"{problem}. This one is {largest}", tensors[largest].name)
+
     def write(self, destination: Destination) -> None:
+        self._files.check_unchanged()
         with resting_collector(), self._naming_files():
             self._conversion.write(self.graph, destination)
+        self._files.check_unchanged()
 
     @contextmanager
     def _naming_files(self) -> Iterator[None]:

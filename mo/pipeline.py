@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mo.adapters import plan_adapters, set_batch
+from mo.adapters import plan_adapters, set_batch, warn_of_fixed_batch
 from mo.back.emitting import Emitters
 from mo.back.targets import Destination
 from mo.errors import ModelError, MoError, OptionError, PluginError
@@ -95,6 +95,7 @@ class Conversion:
         """The core graph as the extractors build it, without preprocessing."""
         graph = self._importer().build(source)
         plan_adapters(source, graph, self.context)
+        warn_of_fixed_batch(graph, self.context)
         self._check_repairs(graph)
         for observer in self.context.observers:
             observer.core_graph_built(graph)

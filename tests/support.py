@@ -1,5 +1,6 @@
 """Runs models on real runtimes, for tests to compare with."""
 
+import collections
 import functools
 import json
 import os
@@ -21,7 +22,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 # Full precision, and no integer kernels, which saturate on processors without VNNI.
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0", "LP_TRANSFORMS_MODE": "NO"}
 # The models are tiny, and the tests run side by side.
-_EXACT["INFERENCE_NUM_THREADS"] = 1
+_EXACT |= {"INFERENCE_NUM_THREADS": 1, "KV_CACHE_PRECISION": "f32"}
 # OpenVINO's own kernels have a limit of their own, and crash or miscompute where the two disagree.
 if isa := os.environ.get("ONEDNN_MAX_CPU_ISA"):
     os.environ["OV_CPU_MAX_ISA"] = isa
@@ -148,3 +149,9 @@ def run_calls(model, feeds):
     """Calls a stateful IR once for each dict of inputs. `model` is a path or an ov.Model."""
     request = _core.compile_model(model, "CPU", _EXACT).create_infer_request()
     return [list(request.infer(feed).to_tuple()) for feed in feeds]
+
+
+def runtime_kinds(model):
+    """How many nodes of each kind OpenVINO runs an ov.Model with."""
+    nodes = _core.compile_model(model, "CPU", _EXACT).get_runtime_model().get_ops()
+    return collections.Counter(node.get_rt_info()["layerType"].astype(str) for node in nodes)

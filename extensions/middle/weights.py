@@ -19,6 +19,7 @@ _LARGEST_SHIFT, _LARGEST_SHIFT_FOR_FP16 = 256, 4
 _WIDEST_SPREAD = 64
 # Folding may keep weights from FP16, which only a small layer is worth.
 _LARGEST_PRECISE = 1 << 15
+_MOST_READERS = 64
 _AFFINE = (ops.Add, ops.Subtract, ops.Multiply, ops.Divide, ops.Transpose, ops.Reshaping)
 _KEEP_VALUES = (ops.Transpose, ops.Reshaping, ops.Convert, ops.Gather, ops.Slice, ops.Split, ops.Concat)
 _OF_A_NORM = (ops.Divide, ops.Multiply, ops.Sqrt, ops.Power, ops.Add)
@@ -110,7 +111,9 @@ def _is_input(port: Port) -> bool:
 
 
 def _is_only_read_by_layers(port: Port) -> bool:
-    return all(isinstance(node.op, LAYERS) and at == 0 and node.inputs[1].constant for node, at in port.uses)
+    # Each reader asks this, so the number of them is bounded.
+    is_few = len(port.uses) <= _MOST_READERS
+    return is_few and all(isinstance(node.op, LAYERS) and at == 0 and node.inputs[1].constant for node, at in port.uses)
 
 
 def _is_padded(op: Op, weights: Port) -> bool:

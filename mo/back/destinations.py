@@ -6,6 +6,8 @@ import contextlib
 import io
 import os
 import signal
+import stat
+import sys
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -43,9 +45,12 @@ class _Staged:
         """The old main file leaves first and the new one comes last, so it never sits beside another run's data."""
         for file in self.files.values():
             file.close()
-        old = [(path, _temporary(path)) for path in reversed(self.files) if os.path.lexists(path)]
         done = []
-        with _signals_held():
+        with _locked(self._folder), _signals_held():
+            old = [(path, _temporary(path)) for path in reversed(self.files) if os.path.lexists(path)]
+            for path, _ in old:
+                with contextlib.suppress(OSError):
+                    Path(self.files[path].name).chmod(stat.S_IMODE(path.stat().st_mode))
             try:
                 for source, target in [*old, *((Path(file.name), path) for path, file in self.files.items())]:
                     source.replace(target)
@@ -69,11 +74,24 @@ def _temporary(path: Path) -> Path:
 
 
 @contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Runs that write to one folder take turns, where its file system has locks."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with contextlib.suppress(OSError):
+                stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+@contextlib.contextmanager
 def _signals_held() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
     try:
         yield
     finally:
@@ -97,7 +115,18 @@ def write_files(
 
 
 def write_file(path: Path, text: str, sources: Collection[Path] = ()) -> Path:
-    def write(destination: Destination) -> None:
-        destination.open(path.name).write(text.encode(errors="backslashreplace"))
+    """A pipe or a device is written to, and a link stays a link."""
+    data = text.encode(errors="backslashreplace")
+    try:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            path.write_bytes(data)
+            return path
+    except OSError as error:
+        raise OutputError(f"Cannot write '{path}': {error.strerror}") from None
+    real = Path(os.path.realpath(path)) if path.is_symlink() else path
 
-    return write_files(path.parent, path.name, write, sources)[0]
+    def write(destination: Destination) -> None:
+        destination.open(real.name).write(data)
+
+    write_files(real.parent, real.name, write, sources)
+    return Path(os.path.abspath(path))

@@ -8,7 +8,7 @@ from mo import ops
 from mo.builder.core import Captures
 from mo.builder.windows import WindowBuilder
 from mo.errors import ModelError
-from mo.graph.dims import Dim
+from mo.graph.dims import Dim, unknown
 from mo.graph.graph import Graph, Operand, Port
 from mo.graph.types import I64, TensorType
 
@@ -47,7 +47,7 @@ class Builder(WindowBuilder):
         `step` is called again whenever it changes the shape of a carried value, until the shapes are stable.
         """
         scope = self.scope
-        types = [port.type.plain() for port in initial]
+        types = self._first_guess([port.type.plain() for port in initial])
         while True:
             body = Graph()
             captures: Captures = {}
@@ -65,11 +65,29 @@ class Builder(WindowBuilder):
             types = [
                 old if _holds(old, first.type, new) else _widened(old, first.type, new) for old, first, new in pairs
             ]
+        self._settled[scope] = [(port.type, type) for port, type in zip(initial, types, strict=True)]
+        if not self._nesting:
+            self._settled.clear()
         body.remove_dead()
         captured = [port for port, parameter in captures.items() if parameter.uses]
         _keep_parameters(body, [iteration, *state, *(captures[port] for port in captured)])
         controls = self.convert(self.scalar(trip_count), I64), self.scalar(condition)
         return self.apply_all(ops.Loop(body=body, carried=len(initial)), *controls, *initial, *captured)
+
+    def _first_guess(self, firsts: list[TensorType]) -> list[TensorType]:
+        """A loop that an outer one builds again widens at once what it widened before, or each level would double the
+        work."""
+        earlier = self._settled.get(self.scope, [])
+        if [(x.dtype, len(x.dims or ())) for x, _ in earlier] != [(x.dtype, len(x.dims or ())) for x in firsts]:
+            return firsts
+        return [_widened_like(first, *pair) for first, pair in zip(firsts, earlier, strict=True)]
+
+
+def _widened_like(first: TensorType, old_first: TensorType, old: TensorType) -> TensorType:
+    if first.dims is None or old_first.dims is None or old.dims is None:
+        return first.with_shape(None) if old.dims is None and old_first.dims is not None else first
+    axes = zip(first.dims, old_first.dims, old.dims, strict=True)
+    return first.with_shape(size if start == settled else unknown() for size, start, settled in axes)
 
 
 def _keep_parameters(body: Graph, ports: Sequence[Port]) -> None:

@@ -34,6 +34,8 @@ class CoreBuilder:
         self.scope = ""
         self._nesting: list[tuple[Graph, Captures]] = []
         self._flexible = FlexibleTypes()
+        # For each inner loop by name, the carried types that it settled on when it was last built.
+        self._settled: dict[str, list[tuple[TensorType, TensorType]]] = {}
 
     def input(self, type: TensorType, *names: str) -> Port:
         node = self.graph.add(Parameter(type=type, names=names), (), [type], names[0] if names else self.scope)

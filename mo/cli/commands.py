@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from mo.api import describe
 from mo.back.destinations import write_file, write_files
-from mo.cli.terminal import Progress, say, showing
+from mo.cli.terminal import Progress, is_standard_output, say, showing
 from mo.errors import VerificationError
 from mo.extras import import_extra
 from mo.job import Job, repaired
@@ -40,11 +41,14 @@ def execute(
     summary: bool = False,
     list_passes: bool = False,
 ) -> None:
+    summary_file = None if json_summary is None else syntax.path(json_summary)
+    # Standard output then holds the JSON alone.
+    stream = sys.stderr if summary_file and is_standard_output(summary_file) else sys.stdout
     if not options.silent:
-        say("\n".join(["Model Optimizer arguments:", *(f"  {k}: {v}" for k, v in options.given().items())]))
+        say("\n".join(["Model Optimizer arguments:", *(f"  {k}: {v}" for k, v in options.given().items())]), stream)
     if not (summary or list_passes):
         page = options.output_dir / f"{options.stem}.html" if report is True else report or None
-        _convert(options, registry, *(None if path is None else syntax.path(path) for path in (page, json_summary)))
+        _convert(options, registry, None if page is None else syntax.path(page), summary_file, stream)
         return
     from mo.inspection import listings
 
@@ -57,7 +61,7 @@ def execute(
 
 
 def _convert(
-    options: Options, registry: Registry, report: Path | None = None, json_summary: Path | None = None
+    options: Options, registry: Registry, report: Path | None, json_summary: Path | None, stream: TextIO
 ) -> None:
     if report:
         # Better to learn of it before a long conversion.
@@ -73,21 +77,23 @@ def _convert(
         if report:
             progress.activity = "writing the report"
             report = write_file(report, job.report(verification), kept)
-        if json_summary:
+        if json_summary and is_standard_output(json_summary):
+            say(_as_json(job, files, verification).rstrip())
+        elif json_summary:
             write_file(json_summary, _as_json(job, files, verification), kept)
     for line in job.explanations:
-        say(f"[ EXPLAIN ] {line}")
+        say(f"[ EXPLAIN ] {line}", stream)
     for line in options.repairs.lines() or ["Nothing was changed."] * options.repair:
-        say(f"[ REPAIR ] {line}")
+        say(f"[ REPAIR ] {line}", stream)
     if report:
-        say(f"[ REPORT ] {report}")
+        say(f"[ REPORT ] {report}", stream)
     if verification and not verification.passed:
         raise VerificationError(f"{verification}\nThe files were written all the same: {', '.join(map(str, files))}")
     for line in str(verification or "").splitlines():
-        say(f"[ VERIFY ] {line}")
-    say(f"[ SUCCESS ] Generated {job.target.title} model.")
+        say(f"[ VERIFY ] {line}", stream)
+    say(f"[ SUCCESS ] Generated {job.target.title} model.", stream)
     for file in files:
-        say(f"[ SUCCESS ] {file.suffix[1:].upper()} file: {file}")
+        say(f"[ SUCCESS ] {file.suffix[1:].upper()} file: {file}", stream)
 
 
 def _as_json(job: Job, files: list[Path], verification: Verification | None) -> str:

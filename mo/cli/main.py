@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from mo.cli.parser import COMMANDS, parse_arguments
 from mo.cli.terminal import say
 from mo.collector import resting_collector
-from mo.errors import FrameworkError, MoError, VerificationError
+from mo.errors import FrameworkError, MoError, VerificationError, unreadable
 
 FAILED, MISMATCH = 1, 3
 
@@ -28,12 +28,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"[ {'FRAMEWORK ' * isinstance(error, FrameworkError)}ERROR ] {error}", sys.stderr)
         return MISMATCH if isinstance(error, VerificationError) else FAILED
     except KeyboardInterrupt:
-        say("[ ERROR ] Interrupted. No file is left half written.", sys.stderr)
+        # After SIGHUP the terminal is gone.
+        with contextlib.suppress(OSError):
+            say("[ ERROR ] Interrupted. No file is left half written.", sys.stderr)
     except MemoryError:
         say("[ ERROR ] The conversion ran out of memory.", sys.stderr)
     except BrokenPipeError:
         # Whoever read the output has left, as `head` does. Python would complain when it flushes at exit.
         sys.stdout = None
+    except OSError as error:
+        is_of_stdout = error.filename is None
+        sys.stdout = None if is_of_stdout and arguments is None else sys.stdout
+        with contextlib.suppress(OSError):
+            say(
+                f"[ ERROR ] Cannot write to standard output: {error.strerror}"
+                if is_of_stdout
+                else f"[ ERROR ] {unreadable(error)}",
+                sys.stderr,
+            )
     else:
         return 0
     return FAILED
@@ -52,9 +64,12 @@ def _run(arguments: Sequence[str]) -> None:
 
 @contextlib.contextmanager
 def _as_a_command(*, owns_process: bool) -> Iterator[None]:
-    """SIGTERM unwinds as Ctrl-C does."""
-    handles_signals = threading.current_thread() is threading.main_thread()
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler) if handles_signals else None
+    """SIGTERM and SIGHUP unwind as Ctrl-C does, unless they are ignored, as under nohup."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
+    handlers = {
+        x: signal.signal(x, signal.default_int_handler) for x in numbers if signal.getsignal(x) != signal.SIG_IGN
+    }
     try:
         with resting_collector():
             try:
@@ -64,5 +79,5 @@ def _as_a_command(*, owns_process: bool) -> Iterator[None]:
                     # Otherwise Python spends a tenth of the run in freeing the graph just before it exits.
                     gc.freeze()
     finally:
-        if handles_signals:
-            signal.signal(signal.SIGTERM, handler)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from mo.back.targets import Target
-from mo.cli.terminal import printable
+from mo.cli.terminal import printable, say
 from mo.errors import OptionError, nearest
 from mo.front.formats import Format
 from mo.options import syntax
@@ -32,7 +33,12 @@ COMMANDS = {
         ),
         Flag("list_passes", bool, "List the passes in running order, and stop.", group=PASSES),
         Flag("summary", bool, "Print the source's inputs, outputs and ops, without converting.", group=MESSAGES),
-        Flag("json_summary", Path, "Write the files, inputs, outputs and warnings as JSON.", group=MESSAGES),
+        Flag(
+            "json_summary",
+            Path,
+            "Write the files, inputs, outputs and warnings as JSON; - is standard output.",
+            group=MESSAGES,
+        ),
     )
 }
 
@@ -55,6 +61,10 @@ _OLDEST = (
     "help version"
 )
 
+_LISTS = """
+input output freeze_placeholder_with_value transform extensions disable_passes finegrain_fusing explain_pass
+""".split()
+
 _EXAMPLES = """examples:
   mo --input_model frozen.pb --input_shape [1,224,224,3] --mean_values [123.68,116.78,103.94] --reverse_input_channels
   mo --input_model net.caffemodel --input_proto deploy.prototxt --target onnx
@@ -72,6 +82,14 @@ def _fail(message: str) -> NoReturn:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         _fail(message)
+
+
+class _Gathering(argparse.Action):
+    """A list that is given twice is one longer list."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, spelling: str | None = None) -> None:
+        earlier = getattr(namespace, self.dest)
+        setattr(namespace, self.dest, value if earlier in (None, value) else f"{earlier},{value}")
 
 
 def _checked(parse: Callable[[Any], Any]) -> Callable[[str], Any]:
@@ -114,6 +132,8 @@ def _build(registry: Registry, needed: Collection[str] | None) -> _Parser:
             if group not in groups:
                 groups[group] = parser.add_argument_group(group)
             settings = {"metavar": flag.metavar.strip("[]"), **special.get(name, {})} if flag.metavar else switch
+            if name in _LISTS:
+                settings = {**settings, "action": _Gathering}
             groups[group].add_argument(f"--{name}", *flag.aliases, help=help.replace("%", "%%"), **settings)
     for name, old in OLD_FLAGS.items():
         if needed is None or name in needed:
@@ -146,11 +166,11 @@ def _long_flag(word: str) -> re.Match[str] | None:
 
 def _extensions(arguments: Sequence[str]) -> str | None:
     """Plugins may add flags, so they are loaded first."""
-    found = None
+    found = []
     for word, following in zip(arguments, [*arguments[1:], "-"], strict=False):
         if (long := _long_flag(word)) and _fitting(long[1], FLAGS) == ["extensions"]:
-            found = long[2][1:] if long[2] else None if following.startswith("-") else following
-    return found
+            found.append(long[2][1:] if long[2] else "" if following.startswith("-") else following)
+    return ",".join(dict.fromkeys(found)) or None
 
 
 def parse_arguments(arguments: Sequence[str]) -> tuple[dict[str, Any], Registry]:
@@ -171,7 +191,9 @@ def parse_arguments(arguments: Sequence[str]) -> tuple[dict[str, Any], Registry]
         else:
             words.append(word)
     names = {spelling: name for name, flag in flags.items() for spelling in (f"--{name}", *flag.aliases)}
-    used = {names.get(word.partition("=")[0]) for word in words if word.startswith("-")}
+    used = Counter(names.get(word.partition("=")[0]) for word in words if word.startswith("-"))
+    for name in (name for name, count in used.items() if name and count > 1 and name not in _LISTS):
+        say(f"[ WARNING ] --{name} is given {used[name]} times, and only the last counts", sys.stderr)
     values, rest = _build(registry, None if None in used else set(filter(None, used))).parse_known_args(words)
     if rest:
         _fail(f"unrecognized arguments: {' '.join(rest)}. Put quotes around a value that has spaces.")

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import re
 import sys
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TextIO
 
 # Names come from the model, and a terminal would obey the control characters in them.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Nor may a line break in one start a line that looks like one of ours.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|\n(?=\\s*\\[ )")
 _QUIET_SECONDS = 1.0
 _CLEAR_LINE = "\r" + " " * 60 + "\r"
 
@@ -22,9 +25,17 @@ def printable(text: str) -> str:
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
-    stream = stream or sys.stdout
+    if (stream := stream or sys.stdout) is None:
+        return
     encoding = stream.encoding or "utf-8"
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def is_standard_output(path: Path) -> bool:
+    try:
+        return str(path) == "-" or os.path.samestat(path.stat(), os.fstat(1))
+    except OSError:
+        return False
 
 
 class Progress:
@@ -32,7 +43,7 @@ class Progress:
 
     def __init__(self) -> None:
         self.activity = "reading"
-        self.is_shown = sys.stderr.isatty()
+        self.is_shown = sys.stderr is not None and sys.stderr.isatty()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._tick, daemon=True)
         self._drawn = False

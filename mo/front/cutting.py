@@ -179,6 +179,8 @@ def _apply(graph: SourceGraph, item: _Cut, inferred: TensorType | None) -> Endpo
         graph.detach(tensor)
     name = source.name if position is not None else tensor.removesuffix(":0")
     if spec.value is not None:
+        if fed is not None:
+            _frozen(label, spec.value, fed, None)
         value = _frozen(label, spec.value, own.dtype if own else fed, dims)
         graph.frozen_values[tensor] = value
         graph.add(SourceNode(CONSTANT, (), {"value": ArrayTensor(value)}, name, (tensor,)))
@@ -206,6 +208,13 @@ def _dims(spec: ShapeSpec, own: TensorType | None) -> Shape:
     )
 
 
+def _holds(array: Array, given: Array) -> bool:
+    """Floats may be rounded, but not to infinity."""
+    if array.dtype.kind == "f":
+        return np.array_equal(np.isinf(array), np.isinf(given.astype(np.float64)))
+    return np.array_equal(array, given)
+
+
 def _frozen(name: str, value: object, dtype: DType | None, dims: Shape | None) -> Array:
     try:
         given = np.asarray(value)
@@ -213,7 +222,7 @@ def _frozen(name: str, value: object, dtype: DType | None, dims: Shape | None) -
             array = given.astype(dtype if dtype is not None else F32 if given.dtype.kind == "f" else given.dtype)
     except (ValueError, TypeError, OverflowError):
         raise OptionError(f"The value for '{name}' is not a tensor of numbers") from None
-    if array.dtype.kind not in "fiub" or (array.dtype.kind != "f" and not np.array_equal(array, given)):
+    if array.dtype.kind not in "fiub" or not _holds(array, given):
         raise OptionError(f"The value {value} does not fit '{name}', which is {array.dtype.name}")
     if dims is None:
         return array

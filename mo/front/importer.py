@@ -10,15 +10,24 @@ from mo.builder import Builder
 from mo.errors import ModelError, MoError, PluginError, UnknownRankError, UnsupportedError
 from mo.front.extractor_table import ExtractorTable
 from mo.front.extractors import Composite, Handle, Value
-from mo.front.source import ASSIGN, CONSTANT, IDENTITY, INPUT, STATE, Endpoint, SourceGraph, SourceNode
+from mo.front.source import (
+    ASSIGN,
+    CONSTANT,
+    FREE_NODES,
+    IDENTITY,
+    INPUT,
+    STATE,
+    Endpoint,
+    SourceGraph,
+    SourceNode,
+    most_nodes,
+)
 from mo.graph.graph import Graph, Port
 from mo.graph.op import Result
 from mo.rewrite.blame import blame
 from mo.rewrite.context import Context
 
 MAX_DEPTH = 64
-# Nested calls can multiply a small file's nodes without bound.
-MAX_NODES = 5_000_000
 _SHOWN_NODES = 10
 _OWN_OPS = (INPUT, CONSTANT, IDENTITY, STATE, ASSIGN)
 
@@ -59,6 +68,7 @@ class Importer(Builder):
         self._scopes: list[dict[str, Value]] = []
         self._unsupported: dict[SourceNode, None] = {}
         self._lowered = 0
+        self._limit = FREE_NODES
 
     def warn(self, message: str) -> None:
         self.context.warn(f"Node '{self.scope}': {message}")
@@ -109,13 +119,15 @@ class Importer(Builder):
 
     def _lower_node(self, node: SourceNode, values: dict[str, Value], unnamed: Collection[str]) -> None:
         self._lowered += 1
-        if self._lowered > MAX_NODES:
-            raise ModelError(f"the graph expands to more than {MAX_NODES} nodes")
+        if self._lowered == FREE_NODES and isinstance(source := self.context.source, SourceGraph):
+            self._limit = most_nodes(sum(1 for _ in source.walk()) + source.nodes_in_functions)
+        if self._lowered > self._limit:
+            raise ModelError(f"the graph expands to more than {self._limit} nodes")
         self.scope = node.name
         try:
             results = self._results(node, [self._look_up(name, node) if name else None for name in node.inputs])
         except MoError as error:
-            if isinstance(error, PluginError) or self._lowered > MAX_NODES:
+            if isinstance(error, PluginError) or self._lowered > self._limit:
                 raise
             error.node = error.node or node.name
             results = [Failed(error)] * len(node.outputs)

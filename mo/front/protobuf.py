@@ -27,7 +27,7 @@ _Descriptor = descriptor_pb2.FieldDescriptorProto
 class Field(NamedTuple):
     """`type` is a protobuf scalar type or the name of a message or enum, with "[]" after it for a repeated field.
 
-    A `bulk` field is bytes, or packed fixed-width numbers. Read it with `stored_span` first: a large one is left out.
+    A `bulk` field is bytes, or packed numbers. Read it with `stored_span` first: a large one is left out.
     A map is a repeated message with the fields key (1) and value (2).
     """
 

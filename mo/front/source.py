@@ -17,6 +17,14 @@ INPUT, CONSTANT, IDENTITY = "mo.Input", "mo.Constant", "mo.Identity"
 STATE, ASSIGN = "mo.State", "mo.Assign"
 IDENTITIES = ("Identity", IDENTITY)
 
+# Nested calls and loops can multiply a small file's nodes without bound.
+FREE_NODES, _NODES_PER_NODE = 50_000, 100
+
+
+def most_nodes(in_file: int) -> int:
+    """How many nodes those of a file may expand to."""
+    return FREE_NODES + _NODES_PER_NODE * in_file
+
 
 @dataclass(eq=False, slots=True)
 class SourceNode:
@@ -74,6 +82,8 @@ class SourceGraph(Network[SourceNode]):
         self.frozen_values: dict[str, Array] = {}
         self.rewired: list[tuple[str, int, str]] = []
         self.is_cut_inside = False
+        # How many nodes lie in functions that are read only when they are called.
+        self.nodes_in_functions = 0
         self._assigns: dict[SourceNode, None] = {}
         self._producers: dict[str, SourceNode] = {}
         self._uses: dict[str, dict[tuple[SourceNode, int], None]] = {}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import mmap
 import os
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,29 +18,59 @@ _RESIDENT_BYTES = 8 << 20
 FAULT_BYTES = 128 << 10
 
 
-_opened: ContextVar[set[Path] | None] = ContextVar("opened", default=None)
+class Sources:
+    """The files that one conversion has opened."""
+
+    def __init__(self) -> None:
+        # No output may take the place of these.
+        self.paths: set[Path] = set()
+        self.size = 0
+        self._mapped: weakref.WeakKeyDictionary[MappedFile, os.stat_result] = weakref.WeakKeyDictionary()
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Note each file that this thread opens meanwhile."""
+        token = _recorder.set(self)
+        try:
+            yield
+        finally:
+            _recorder.reset(token)
+
+    def add(self, file: MappedFile, path: Path, status: os.stat_result) -> None:
+        self.size += status.st_size
+        self.paths.add(path.absolute())
+        self._mapped[file] = status
+        file.mapped_from = path.absolute()
+
+    def check_unchanged(self) -> None:
+        """A file that is rewritten shows through its mapping. One that is replaced or deleted does not."""
+        if self._changed():
+            # It does not matter if only garbage still refers to it.
+            gc.collect()
+        if names := self._changed():
+            raise ModelError(
+                f"'{names[0]}' has changed since it was converted, and holds the weights; convert it again"
+            )
+
+    def _changed(self) -> list[str]:
+        return [file.name for file, status in self._mapped.items() if file.has_changed_since(status)]
 
 
-@contextmanager
-def recording_opened(paths: set[Path]) -> Iterator[None]:
-    """Note in `paths` each file that this thread opens meanwhile, so that no output takes its place."""
-    token = _opened.set(paths)
-    try:
-        yield
-    finally:
-        _opened.reset(token)
+_recorder: ContextVar[Sources | None] = ContextVar("recorder", default=None)
 
 
 class MappedFile:
     """The bytes of a file, or of a model that was handed over in memory (`path` is then None)."""
 
-    __slots__ = ("_resident", "data", "name", "path")
+    __slots__ = ("__weakref__", "_resident", "data", "mapped_from", "name", "path")
 
     def __init__(self, data: bytes | mmap.mmap, path: Path | None = None) -> None:
         self.data = data
         self.path = path
         self.name = str(path or "<model in memory>")
         self._resident = 0
+        # As an absolute path, since the working folder may change.
+        self.mapped_from: Path | None = None
 
     @classmethod
     def open(cls, path: Path) -> MappedFile:
@@ -46,12 +78,23 @@ class MappedFile:
             if path.exists() and not path.is_file():
                 raise ModelError(f"'{path}' is not a file")
             with path.open("rb") as file:
-                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
+                status = os.fstat(file.fileno())
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if status.st_size else b""
         except OSError as error:
             raise ModelError(f"Cannot read '{path}': {error.strerror}") from None
-        if (opened := _opened.get()) is not None:
-            opened.add(path.absolute())
-        return cls(data, path)
+        mapped = cls(data, path)
+        if (sources := _recorder.get()) is not None:
+            sources.add(mapped, path, status)
+        return mapped
+
+    def has_changed_since(self, then: os.stat_result) -> bool:
+        if isinstance(self.data, mmap.mmap) and self.data.size() != then.st_size:
+            return True
+        try:
+            now = Path(str(self.mapped_from)).stat()
+        except OSError:
+            return False
+        return os.path.samestat(now, then) and now.st_mtime_ns != then.st_mtime_ns
 
     def __len__(self) -> int:
         return len(self.data)

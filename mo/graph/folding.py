@@ -30,19 +30,22 @@ _MAX_SYMBOLIC = 64
 # Bounds the recursion, and the repeated work, of reading one deferred constant.
 _MAX_STEPS = 64
 _MAX_GROWTH = 4
+# About a second.
+_MAX_WORK = 1 << 28
 _OBJECT = np.dtype(object)
 
 
 class DeferredTensor(Tensor):
     """The result of an op on constants, computed when and where it is read."""
 
-    __slots__ = ("_all", "_inputs", "_op", "_roots", "_single", "_steps")
+    __slots__ = ("_all", "_index", "_inputs", "_op", "_roots", "_single", "_steps")
 
     def __init__(self, op: Op, inputs: Sequence[Tensor], types: Sequence[TensorType], index: int, shape: Ints) -> None:
         super().__init__(types[index].dtype, shape)
         self._op = op
         self._inputs = inputs
         self._single = len(types) == 1
+        self._index = index
         self._steps = 1 + sum(tensor.steps for tensor in inputs)
         self._roots = _roots(inputs)
 
@@ -75,8 +78,11 @@ class DeferredTensor(Tensor):
         return self._all.read(region) if is_summary or (part := self._part(region)) is None else part
 
     def _part(self, region: Region) -> Array | None:
+        if not self.size or not (self._single or self._op.only_moves):
+            return None
+        which = {} if self._single else {"index": self._index}
         with np.errstate(all="ignore"):
-            part = self._op.evaluate_region(region, self.shape, *self._inputs) if self._single and self.size else None
+            part = self._op.evaluate_region(region, self.shape, *self._inputs, **which)
         return None if part is None else np.asarray(part, self.dtype)
 
     def release(self) -> None:
@@ -117,7 +123,7 @@ def infer(op: Op, inputs: Sequence[TensorType]) -> list[TensorType]:
         if 0 in shape:
             # An empty tensor is small, yet its other axes may be more than NumPy can hold.
             checked_shape(shape, stored=True)
-    if not can_evaluate(op):
+    if not can_evaluate(op) or _is_costly(op, inputs):
         return types
     known = [array for operand in inputs if (array := operand.known) is not None]
     if len(known) == len(inputs):
@@ -147,7 +153,7 @@ def fold(op: Op, inputs: Sequence[Tensor], types: Sequence[TensorType]) -> list[
     known = [array for type in types if (array := type.known) is not None]
     if len(known) == len(types) and op.foldable:
         return [ArrayTensor(array) for array in known]
-    if not can_evaluate(op):
+    if not can_evaluate(op) or _is_costly(op, [TensorType(x.dtype, x.shape) for x in inputs]):
         return None
     shapes = [shape for type in types if (shape := type.static_shape) is not None]
     if len(shapes) < len(types):
@@ -168,6 +174,11 @@ def fold(op: Op, inputs: Sequence[Tensor], types: Sequence[TensorType]) -> list[
     return [
         ArrayTensor(t.numpy()) if t.size <= SMALL else _Computed(t) if t.steps > _MAX_STEPS else t for t in deferred
     ]
+
+
+def _is_costly(op: Op, inputs: Sequence[TensorType]) -> bool:
+    may_be = not op.is_foreign and type(op).work is not Op.work and all(x.static_shape is not None for x in inputs)
+    return may_be and op.work(*inputs) > _MAX_WORK
 
 
 def can_evaluate(op: Op) -> bool:

@@ -135,6 +135,10 @@ class Op:
         """The results, from one array per operand. The caller casts them to the inferred element types."""
         raise UnsupportedError(f"{self.kind} has no NumPy evaluation")
 
+    def work(self, *inputs: Any, **_: Any) -> int:
+        """From operands of fixed shapes, about how much work `evaluate` is, if that can far exceed their sizes."""
+        return 0
+
     def evaluate_region(self, region: Region, shape: Ints, *inputs: Any, **_: Any) -> Array | None:
         """One box of a result of this shape, from one `Tensor` per operand; None where it takes all to get a part."""
         return None

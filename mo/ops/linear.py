@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from mo.graph.dims import Dim, Shape, broadcast_dims, may_equal
@@ -56,6 +58,13 @@ class Einsum(Op):
                 sizes[letter] = merged or 0
         self.require(len(set(right)) == len(right) and set(right) <= sizes.keys(), problem)
         return inputs[0].with_shape(sizes[letter] for letter in right)
+
+    def work(self, *inputs: TensorType) -> int:
+        terms = zip(self.equation.partition("->")[0].split(","), inputs, strict=True)
+        sizes = sorted(
+            (size, letter) for term, x in terms for letter, size in zip(term, x.static_shape or (), strict=True)
+        )
+        return math.prod({letter: size for size, letter in sizes}.values())
 
     def evaluate(self, *inputs: Array) -> Array:
         return np.asarray(np.einsum(self.equation, *inputs, optimize=len(inputs) > 2))

@@ -83,6 +83,7 @@ class Split(Op):
     count: int
 
     symbolic_inputs = slice(1)
+    only_moves = True
 
     def infer(self, x: TensorType, sizes: TensorType | None = None) -> Sequence[TensorType]:
         self.require(0 <= self.axis < x.rank and self.count > 0, f"it cannot split axis {self.axis} of {x}")
@@ -101,6 +102,15 @@ class Split(Op):
     def evaluate(self, x: Array, sizes: Array | None = None) -> Sequence[Array]:
         parts = self._sizes(x.shape[self.axis], None if sizes is None else sizes.tolist())
         return np.split(x, np.cumsum(np.array(parts))[:-1], self.axis)
+
+    def evaluate_region(
+        self, region: Region, shape: Ints, x: Tensor, sizes: Tensor | None = None, *, index: int = 0
+    ) -> Array:
+        parts = self._sizes(x.shape[self.axis], None if sizes is None else sizes.numpy().tolist())
+        offset, wanted = sum(parts[:index]), region[self.axis]
+        return x.read(
+            (*region[: self.axis], slice(wanted.start + offset, wanted.stop + offset), *region[self.axis + 1 :])
+        )
 
     def before_transpose(self, order: Ints, *inputs: TensorType) -> Moved:
         return Moved(self.replace(axis=order[self.axis]), order)
@@ -212,6 +222,7 @@ class ReverseSequence(Op):
         return x.plain()
 
     def evaluate(self, x: Array, lengths: Array) -> Array:
+        self.require((lengths <= x.shape[self.sequence_axis]).all(), "a length is more than the sequence has")
         result = x.copy()
         samples = np.moveaxis(result, (self.batch_axis, self.sequence_axis), (0, 1))
         for sample, length in zip(samples, lengths, strict=True):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -16,6 +17,8 @@ __all__ = ["AvgPool", "Convolution", "ConvolutionTranspose", "MaxPool", "Padding
 
 # "same_*" pads so that the output is ceil(input / stride), with an odd cell at the end (upper) or the start (lower).
 Padding: TypeAlias = Literal["explicit", "same_upper", "same_lower"]
+# What one call of NumPy costs, in elements.
+_CALL = 5000
 
 
 def _last_axes(index: Iterable[int | slice]) -> Any:
@@ -65,6 +68,15 @@ class Window(Op):
             return None
         less, more = tuple(total // 2 for total in totals), tuple(total - total // 2 for total in totals)
         return (less, more) if self.padding == "same_upper" else (more, less)
+
+    def work(self, x: TensorType, *weights: TensorType) -> int:
+        """Each cell of the window is one pass over the padded input, and costs some Python too."""
+        kernel = weights[0].shape[2:] if weights else self.attributes["kernel"]
+        axes = zip(x.shape[2:], self.spans(kernel), self.pads_begin, self.pads_end, strict=True)
+        padded = math.prod(size + span + before + after for size, span, before, after in axes)
+        total = math.prod(kernel) * (_CALL + x.shape[0] * x.shape[1] * padded // math.prod(self.strides)) + padded
+        assert isinstance(total, int)
+        return total
 
     def taps(self, x: Array, kernel: Ints, fill: float) -> Iterator[tuple[Ints, Array]]:
         """For each cell of the window, the input value under it at every output position."""

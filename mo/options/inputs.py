@@ -50,7 +50,7 @@ def _axis(value: Any) -> int | Bounds:
     word = "?" if value is None else str(value).strip()
     if isinstance(value, tuple) and len(value) == 2:
         word = "..".join("" if bound in (None, -1) else str(bound) for bound in value)
-    if word in ("?", "-1"):
+    if word.lower() in ("?", "-1", "none"):
         return Bounds()
     if not re.fullmatch(r"[0-9]{1,9}|[0-9]{0,9}\.\.[0-9]{0,9}", word):
         raise OptionError(f"'{word}' is not a size; write 224, ? or a range such as 1..10")

@@ -12,7 +12,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from mo.back.destinations import write_files
-from mo.graph.files import recording_opened
+from mo.graph.files import Sources
 from mo.graph.graph import Graph
 from mo.inspection.listings import purpose
 from mo.options.flags import Options
@@ -36,13 +36,13 @@ def render_report(options: Options, verification: Verification | None) -> str:
 
 
 def _gather(options: Options) -> dict[str, Any]:
-    history, sources = History(), set[Path]()
+    history, sources = History(), Sources()
     context = Context(options, observers=[history], quiet=True)
-    with recording_opened(sources):
+    with sources.recording():
         conversion = Conversion(context)
         source = conversion.read()
         graph = conversion.lower(source)
-    before = _side(conversion.format.title, source_boxes(source, graph), graph, list(sources))
+    before = _side(conversion.format.title, source_boxes(source, graph), graph, list(sources.paths))
     optimize(graph, conversion.schedule, context)
     with tempfile.TemporaryDirectory(prefix="mo-report-") as folder:
         written = write_files(Path(folder), options.stem, lambda destination: conversion.write(graph, destination))

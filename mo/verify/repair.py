@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import dataclasses
 import functools
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,12 @@ _MARGIN = 0.7
 
 def repair(options: Options, progress: Callable[[str], None], *, by_layer: bool) -> tuple[Repairs, Verification]:
     """If nothing helps, the repairs are those that were given."""
+    if options.compress_weights:
+        # The room that rounded weights need would hide other faults, so those are mended first.
+        first_repairs, found = repair(dataclasses.replace(options, compress_weights=None), progress, by_layer=by_layer)
+        if not found.passed:
+            return first_repairs, found
+        options = dataclasses.replace(options, repairs=first_repairs)
     with workplace() as folder:
         written = write_variant(options, folder, keeps_noise=True)
         examination = Examination(options, folder, written, progress)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,6 +36,11 @@ def verify(
 ) -> Verification:
     """`write` gives the written model, for which it may use a folder."""
     with workplace() as folder:
+        if options.compress_weights:
+            # The room that rounded weights need would hide other faults, so those are looked for without them.
+            exact = dataclasses.replace(options, compress_weights=None)
+            if not (found := verify(exact, functools.partial(write_variant, exact, keeps_noise=True), progress)).passed:
+                return dataclasses.replace(found, written=f"Even without --compress_weights, {found.written}")
         written = write(folder)
         return Session(Examination(options, folder, written, progress), written).verification(by_layer=by_layer)
 
@@ -137,19 +143,20 @@ class Session:
             yield "that a runtime loads the file and computes the same, since none is installed."
 
 
-def _vague(
-    result: Verification, usual: float, is_quantized: bool, weak: Sequence[str] | dict[str, str]
-) -> Iterator[str]:
+def _vague(result: Verification, usual: float, is_quantized: bool, weak: Collection[str]) -> Iterator[str]:
     widest: dict[str, Comparison] = {}
     for item in sorted((*result.outputs, *result.optimized), key=lambda item: item.tolerance):
         widest[item.name] = item
-    for name, item in widest.items():
-        if name in weak or not item.passed:
-            continue
-        if item.tolerance > usual and not is_quantized and (item.error > usual or item.tolerance > VAGUE):
-            yield (
-                f"'{name}' to better than {item.tolerance:.1e}. The model is ill-conditioned there: the source itself "
-                "moves that far when it is rounded or optimized differently."
-            )
-        elif item.tolerance > VAGUE:
-            yield f"'{name}' to better than {item.tolerance:.1e}, which is what its rounding needs."
+    passed = [item for name, item in widest.items() if name not in weak and item.passed]
+    unstable = [
+        x for x in passed if x.tolerance > usual and (x.error > usual or x.tolerance > VAGUE) and not is_quantized
+    ]
+    coarse = [x for x in passed if x.tolerance > VAGUE and x not in unstable]
+    reasons = (
+        "The model is ill-conditioned there: the source itself moves that far when it is rounded differently.",
+        "The rounding of its weights or values needs that much room.",
+    )
+    for items, reason in zip((unstable, coarse), reasons, strict=True):
+        if items:
+            more = f" and {len(items) - 1} more" * (len(items) > 1)
+            yield f"'{items[0].name}'{more} to better than {max(item.tolerance for item in items):.1e}. {reason}"

@@ -67,6 +67,16 @@ def test_only_the_harmed_weights_stay_exact(mo, monkeypatch):
     assert len(written()["m.bin"]) == 64 * 64 * (2 + 4 + 2)
 
 
+def test_compression_hides_no_fault_and_is_mended_too(mo):
+    text = """(float[2,64] x) => (float[2,64] y) {
+        [first] a = MatMul(x, u)  [last] c = MatMul(a, v)  [bad] s = Sigmoid(c)  y = Add(c, s) }"""
+    weights = {"u": noise(64, 64), "v": noise(64, 64, seed=1)}
+    found = summary(mo, text, "--verify --compress_weights int4", SIGMOID_TO_TANH, 3, weights)["verification"]
+    assert found["culprit"] == "Planted"
+    found = summary(mo, text, "--repair --compress_weights int4 --verify_tolerance 0.03", weights=weights)
+    assert changes(found) == {"exact": ["first"]}
+
+
 def test_a_right_model_is_not_changed_and_a_hopeless_one_fails(mo):
     assert "[ REPAIR ] Nothing was changed." in mo.on(CHAIN, "--repair").out
     fault = '@extractor("onnx", "Neg", replace=True)\ndef neg(b, node, x):\n    return x * -2'

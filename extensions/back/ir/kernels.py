@@ -62,7 +62,10 @@ class WidenPReluSlope(Workaround):
     pattern = p.op(ops.PRelu, p.any("x"), p.any("slope"))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if m.root.output.type.dims != m.x.type.dims:
+        # A slope that is computed may come to be the larger once the model is reshaped.
+        if m.root.output.type.dims != m.x.type.dims or (
+            m.slope.constant is None and m.slope.type.size != 1 and m.slope.op != ops.Dequantize()
+        ):
             return formulas.elementwise(b, m.root.op, m.x, m.slope)
         if m.slope.type.size == 1 or m.slope.rank == m.x.rank:
             return Skip("the slope is unambiguous")

@@ -80,6 +80,36 @@ class FencePadBeforeTransposedConvolution(Fencing):
         return b.convolution_transpose(x, b.random(3, 4, 3, 3), strides=(2, 2), pads_end=(1, 1))
 
 
+class FencePadBeforeSamePool(Fencing):
+    """OpenVINO folds a Pad into an AvgPool that works out its own padding, and so loses one of the two."""
+
+    pattern = p.op(ops.AvgPool, p.op(ops.Pad, name="fenced", shared=True), name="pooled")
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        return m.op("pooled", ops.AvgPool).padding != "explicit"
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.pad(b.parameter("x", (None, 5, None, None)), [0, 0, 1, 1], [0, 0, 1, 0])
+        return b.avg_pool(x, (3, 3), strides=(2, 1), padding="same_upper", count_padding=True)
+
+
+class WidenRightMatrices(Workaround):
+    """OpenVINO cannot fold a scale behind a product of rank 5 whose computed right side has fewer axes."""
+
+    stage = "finish"
+    pattern = p.op(ops.MatMul, p.any("left"), p.any("right"))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        if m.right.constant or not 2 < m.right.rank < m.left.rank or m.left.rank < 5:
+            return RUNS_RIGHT
+        return b.apply(m.root.op, m.left, fenced(b, b.to_rank(m.right, m.left.rank)))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.matmul(b.parameter("x", (3, 5, 1, 5, 5)), b.parameter("y", (5, 5, 5, 5))) * b.random(5)
+
+
 class FenceUnsqueezeBeforeReduction(Fencing):
     """OpenVINO misplaces the new axes when it moves an Unsqueeze, or such a Reshape, behind a reduction that keeps
     its axes."""
@@ -356,6 +386,12 @@ class CopyBeforeSharedTranspose(Workaround):
         return [b.reshape(x, [1, -1]), b.convolution(b.transpose(x, (0, 3, 1, 2)), b.random(8, 8, 3, 3))]
 
 
+def _widens(reduction: ops.Reduce, port: Port) -> bool:
+    """Whether `port` has a reduced axis at its full size again, as in a normalization, so that nothing is merged."""
+    sizes = [port.shape[axis] for axis in reduction.axes if reduction.keep_dims and port.rank == 3]
+    return any(isinstance(size, int) and size > 1 for size in sizes)
+
+
 class WidenReduction(Workaround):
     """OpenVINO merges element-wise ops into a reduction of rank 3 along the wrong axis, so it is done at rank 4."""
 
@@ -367,7 +403,7 @@ class WidenReduction(Workaround):
         if m.x.rank != 3 or len(op.axes) == 3:
             return RUNS_RIGHT
         behind = readers(m.reduced, (ops.Elementwise, ops.Reshaping))
-        merged = [node for node in behind if isinstance(node.op, ops.Elementwise)]
+        merged = [node for node in behind if isinstance(node.op, ops.Elementwise) and not _widens(op, node.output)]
         if m.x.type.is_float:
             has_vectors = any(port.constant and port.constant.size > 1 for node in merged for port in node.inputs)
             is_affected = has_vectors and op.axes in ((0,), (2,))

@@ -68,13 +68,13 @@ class FenceMeanForSse41(_ForSse41):
 
 
 class FenceNormalizationForSse41(_ForSse41):
-    """On SSE4.1, OpenVINO fuses a PRelu wrongly into the NormalizeL2 in front."""
+    """On SSE4.1, OpenVINO fuses an activation wrongly into the NormalizeL2 in front."""
 
     stage = "finish"
-    pattern = p.op(ops.PRelu, p.op(ops.NormalizeL2, name="x", shared=True), p.any("slope"))
+    pattern = p.op((ops.PRelu, ops.Unary), p.op(ops.NormalizeL2, name="x", shared=True), ...)
 
     def simpler(self, b: Builder, m: Match) -> Port:
-        return b.apply(m.root.op, fenced(b, m.x), m.slope)
+        return b.apply(m.root.op, fenced(b, m.x), *m.root.inputs[1:])
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from mo.plugin import BackReplacementPattern, Builder, ChannelsLast, Match, Port, UnsupportedError, ops, p
+from mo.plugin import Array, BackReplacementPattern, Builder, ChannelsLast, Ints, Match, Port, UnsupportedError, ops, p
 
 from .convolutions import with_explicit_pads
 from .refusals import fixed_shape
 
 _PER_AXIS = ("kernel", "strides", "dilations", "pads_begin", "pads_end")
+# A correction for a larger image is applied one axis at a time.
+_LARGEST_PLANE = 1 << 20
 
 
 def pooled_along(b: Builder, kind: type[ops.Pool], x: Port, axis: int, size: int, stride: int = 1) -> Port:
@@ -93,6 +97,18 @@ class MaxPoolToChannelsLast(BackReplacementPattern):
         return b.move_axis(pooled, -1, 1)
 
 
+def _shares_inside(op: ops.AvgPool, sizes: Ints) -> Iterator[Array]:
+    """For each axis, the share of each window that is not padding, shaped to broadcast channels-last."""
+    for axis, (size, stride, gap, before, after) in enumerate(
+        zip(*(op.attributes[name] for name in _PER_AXIS), strict=True)
+    ):
+        starts = np.arange(-before, sizes[axis] + after - (size - 1) * gap, stride)
+        first, last = np.maximum(-(starts // gap), 0), np.minimum((sizes[axis] - 1 - starts) // gap, size - 1)
+        yield (np.maximum(last - first + 1, 0) / size).reshape(
+            [-1 if at == axis + 1 else 1 for at in range(len(sizes) + 2)]
+        )
+
+
 class AvgPoolToChannelsLast(BackReplacementPattern):
     """AvgPool(x) -> a channels-last one that divides by the whole window, times a correction at the borders."""
 
@@ -103,5 +119,8 @@ class AvgPoolToChannelsLast(BackReplacementPattern):
         whole, x = with_explicit_pads(op, m.x, op.kernel).replace(count_padding=True), b.move_axis(m.x, 1, -1)
         y = b.apply(ChannelsLast(window=whole), x) if _is_plain(op) else _pool_by_axes(b, whole, x)
         if not op.count_padding and any(whole.pads_begin + whole.pads_end):
-            y = y / np.moveaxis(whole.evaluate(np.ones((1, 1, *fixed_shape(m.x)[2:]))), 1, -1)
+            shares = list(_shares_inside(whole, fixed_shape(m.x)[2:]))
+            is_small = math.prod(share.size for share in shares) <= _LARGEST_PLANE
+            for divisor in [functools.reduce(np.multiply, shares)] if is_small else shares:
+                y = y / divisor
         return b.move_axis(y, -1, 1)

@@ -15,6 +15,7 @@ Message: TypeAlias = dict[str, Any]
 
 _MAX_DEPTH = 32
 _TOKEN = re.compile(r"""#[^\n]*|("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\w.+-]+|\S)""")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]{1,16}|(0[0-7]{1,22})|[1-9][0-9]{0,19}|0)")
 _FLOAT = re.compile(r"(-?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf(?:inity)?|nan))f?", re.IGNORECASE)
@@ -35,7 +36,8 @@ def parse(file: MappedFile) -> Message:
 
 class _Parser:
     def __init__(self, file: MappedFile) -> None:
-        self._name, self._text = file.name, file.text()
+        # Caffe skips a comment in any encoding.
+        self._name, self._text = file.name, str(file.data, "utf-8-sig", "surrogateescape")
         self._matches = (match for match in _TOKEN.finditer(self._text) if match[1])
         self._token, self._position = "", 0
         self._take()
@@ -43,7 +45,12 @@ class _Parser:
     def _take(self) -> str:
         taken, match = self._token, next(self._matches, None)
         self._token, self._position = (match[1], match.start()) if match else ("", len(self._text))
+        if _UNDECODED.search(self._token):
+            raise ModelError(f"'{self._name}' is not UTF-8 text (line {self._line()}); save it as UTF-8")
         return taken
+
+    def _line(self) -> int:
+        return self._text.count("\n", 0, self._position) + 1
 
     def _accept(self, *tokens: str) -> bool:
         if found := self._token in tokens:
@@ -51,9 +58,8 @@ class _Parser:
         return found
 
     def _expected(self, what: str) -> ModelError:
-        line = self._text.count("\n", 0, self._position) + 1
         found = repr(self._token[:40]) if self._token else "the end of the file"
-        return ModelError(f"'{self._name}' is not a valid prototxt: line {line} needs {what}, but has {found}")
+        return ModelError(f"'{self._name}' is not a valid prototxt: line {self._line()} needs {what}, but has {found}")
 
     def message(self, closer: str, depth: int) -> Message:
         if depth > _MAX_DEPTH:

@@ -9,12 +9,11 @@ from typing import Any
 
 from mo.errors import ModelError
 from mo.front.formats import open_model
-from mo.front.importer import MAX_NODES
 from mo.front.onnx.elements import BFLOAT16
 from mo.front.onnx.graphs import FunctionKey, GraphReader, opset_versions, tensor_type
 from mo.front.onnx.schema import SCHEMA
 from mo.front.onnx.tensors import TensorDecoder
-from mo.front.source import SourceGraph
+from mo.front.source import SourceGraph, most_nodes
 from mo.graph.metadata import path_of
 from mo.options.flags import OPSETS, SourceOpset
 from mo.rewrite.context import Context
@@ -32,8 +31,9 @@ def read(context: Context) -> SourceGraph:
     if opsets.get("", 0) > NEWEST_OPSET:
         context.warn(f"The model has op set {opsets['']}; its ops are read as op set {NEWEST_OPSET} defines them")
     functions = {(item.domain, item.name, item.overload): item for item in model.functions}
-    _check_calls(functions)
+    in_functions = _check_calls(functions, model.graph) if functions else 0
     graph = GraphReader(TensorDecoder(file), opsets, functions).graph(model.graph, main=True)
+    graph.nodes_in_functions = in_functions
     for info in (*model.graph.input, *model.graph.output):
         if info.type.tensor_type.elem_type == BFLOAT16 and graph.constant(info.name) is None:
             context.warn(f"'{info.name}' is bfloat16 in the source, and float32 in the written model")
@@ -52,17 +52,21 @@ def read(context: Context) -> SourceGraph:
     return graph
 
 
-def _check_calls(functions: Mapping[FunctionKey, Any]) -> None:
-    """Refuse functions that would expand for ever, before any is expanded."""
+def _check_calls(functions: Mapping[FunctionKey, Any], main: Any) -> int:
+    """Refuse functions that would expand for ever, before any is expanded. Gives the number of their nodes."""
     bodies = {key: list(_ops(function)) for key, function in functions.items()}
-    sizes: dict[FunctionKey, int] = {}
+    own, count = list(_ops(main)), sum(map(len, bodies.values()))
+    limit, sizes = most_nodes(count + len(own)), dict[FunctionKey, int]()
     try:
         for key in graphlib.TopologicalSorter(bodies).static_order():
             sizes[key] = 1 + sum(sizes[op] for op in bodies.get(key, ()))
-            if sizes[key] > MAX_NODES:
-                raise ModelError(f"the function {key[1]} expands to more than {MAX_NODES} nodes")
+            if sizes[key] > limit:
+                raise ModelError(f"the function {key[1]} expands to more than {limit} nodes")
     except graphlib.CycleError as error:
         raise ModelError(f"the function {error.args[1][0][1]} calls itself") from None
+    if sum(sizes.get(op, 1) for op in own) > limit:
+        raise ModelError(f"the model's functions expand to more than {limit} nodes")
+    return count
 
 
 def _ops(function: Any) -> Iterator[FunctionKey]:

@@ -13,6 +13,7 @@ from mo.front.common.low_bit import Bfloat16Tensor
 from mo.front.detection import open_raw_weights
 from mo.front.onnx.elements import BFLOAT16, DTYPES, LOW_BIT, type_name
 from mo.front.protobuf import stored_span
+from mo.front.varints import packed_integers
 from mo.graph.files import MappedFile
 from mo.graph.low_bit import LowBitType, PackedTensor
 from mo.graph.tensors import ArrayTensor, FileTensor, LazyTensor, Tensor, checked_shape
@@ -84,6 +85,8 @@ class TensorDecoder:
         if content := message.raw_data:
             return FileTensor(MappedFile(content), 0, len(content), dtype, shape)
         field = _LISTS.get(dtype.name, "int32_data")
+        if field.startswith("int") and (span := stored_span(message, field)):
+            return packed_integers(self._file, *span, dtype, shape)
         if span := stored_span(message, "raw_data") or stored_span(message, field):
             return FileTensor(self._file, *span, dtype, shape)
         values = np.array(getattr(message, field)[:], field.partition("_")[0])

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 
 from mo.errors import ModelError, UnsupportedError
 from mo.front.importer import MAX_DEPTH
-from mo.front.source import IDENTITY, SourceNode
+from mo.front.source import IDENTITY, SourceNode, most_nodes
 from mo.front.tf.attributes import Attributes, FunctionName
 from mo.front.tf.outputs import CALLS, RESULT_NAMES, node_name, output_count, tensor_name
 from mo.graph.files import MappedFile
 
 _MAX_OUTPUTS = 1 << 16
-# Nested calls can multiply a small file's nodes without bound.
-_MAX_INLINED = 1_000_000
 
 
 class Body(NamedTuple):
@@ -34,6 +32,7 @@ class Library:
         self._definitions = {item.name: item for item in definitions}
         self._definitions |= {name: function.signature for name, function in self._functions.items()}
         self._inlined = 0
+        self._limit = most_nodes(len(graph_def.node) + sum(len(item.node_def) for item in self._functions.values()))
 
     def nodes(self, messages: Iterable[Any]) -> list[SourceNode]:
         """The nodes of the main graph, with their calls still in them."""
@@ -63,8 +62,8 @@ class Library:
         if len(parameters) != len(arguments):
             raise ModelError(f"the function '{name}' takes {len(parameters)} input(s), but is given {len(arguments)}")
         self._inlined += len(function.node_def) + len(arguments) + 1
-        if self._inlined > _MAX_INLINED:
-            raise ModelError(f"The graph's function calls expand to more than {_MAX_INLINED} nodes")
+        if self._inlined > self._limit:
+            raise ModelError(f"The graph's function calls expand to more than {self._limit} nodes")
         given = dict(zip(parameters, arguments, strict=True))
         kinds = {message.name: message.op for message in function.node_def}
         sole_results: dict[str, str] = {}

@@ -155,6 +155,8 @@ HARMLESS = {
     "FenceConditionOfWideIntegers": [lambda b: b.select(b.elementwise(ops.Less(), vector(b), 0), I32(1), I32(2))],
     "FenceNewAxisBeforeGather": [lambda b: b.gather(b.unsqueeze(vector(b), [0]), [0], 1)],
     "FenceOddQuantizedProduct": [lambda b: b.matmul(b.parameter("x", (2, 3)), quantized(b, 3, 2))],
+    "FencePadBeforeSamePool": [lambda b: b.avg_pool(b.pad(image(b), [0] * 4, [0, 0, 1, 1]), (2, 2))],
+    "WidenRightMatrices": [lambda b: b.matmul(image(b), b.parameter("y", (4, 4, 4)))],
     "FencePadBeforeTransposedConvolution": [
         lambda b: b.convolution(b.pad(image(b), [0] * 4, [0, 0, 1, 1]), b.random(4, 4, 3, 3))
     ],
@@ -277,6 +279,7 @@ HARMLESS = {
     "WidenByteArithmetic": [lambda b: vector(b, I32) // 2, lambda b: vector(b, np.float16) / 2],
     "WidenPReluSlope": [lambda b: b.apply(ops.PRelu(), image(b), b.random(1))],
     "WidenReduction": [
+        lambda b: (x := b.parameter("x", (4, 4, 4))) / b.reduce(ops.ReduceSum, x, [2], keep_dims=True) * b.random(4),
         lambda b: b.reduce(ops.ReduceSum, image(b), [0]) * b.random(4),
         lambda b: b.reduce(ops.ReduceSum, b.parameter("x", (4, 4, 4)), [1]) * b.random(4),
     ],
