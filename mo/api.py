@@ -112,6 +112,7 @@ class Model:
         python: str | os.PathLike[str] | None = None,
         data: str | os.PathLike[str] | None = None,
         tolerance: float | None = None,
+        library: Any = None,
         by_layer: bool = False,
     ) -> Verification:
         """Compare the written model with the source. The arguments are as the flags --verify_python and so on.
@@ -119,7 +120,8 @@ class Model:
         Inner tensors are compared too after a mismatch, or with `by_layer`.
         """
         job = self._local_job()
-        given = parse_options({"verify_python": python, "verify_data": data, "verify_tolerance": tolerance}).given()
+        values = {"python": python, "data": data, "tolerance": tolerance, "library": library}
+        given = parse_options({f"verify_{name}": value for name, value in values.items()}).given()
         self.verification = job.verify(dataclasses.replace(job.options, **given), by_layer=by_layer)
         return self.verification
 

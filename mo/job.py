@@ -125,7 +125,9 @@ class Job:
         from mo.verify import Written, verify
 
         def written(folder: Path) -> Written:
-            return Written((files or write_files(folder, options.stem, self.write))[0], self.graph, self.context)
+            return Written((files or write_files(folder, options.stem, self.write))[0], self.graph, context)
+
+        context = dataclasses.replace(self.context, options=options)
 
         return verify(options, written, progress, by_layer=by_layer)
 

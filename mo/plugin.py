@@ -1,6 +1,6 @@
 """The API for plugins. With `mo.ops`, it is all that the built-in passes use."""
 
-from mo import ops
+from mo import lowerings, ops
 from mo.back.emitting import Emitters, emitter
 from mo.back.half import exact_nodes
 from mo.back.ir.layer import IrWriter, Layer, Packed, Weights
@@ -35,6 +35,6 @@ __all__ = [
     "Interpreter", "Ints", "IrWriter", "Layer", "MappedFile", "Match", "MiddleReplacementPattern", "ModelError",
     "Moved", "Node", "OnnxWriter", "Op", "OptionError", "Packed", "Port", "Skip", "SourceGraph", "SourceMatch",
     "SourceNode", "Target", "Tensor", "TensorType", "UnsupportedError", "Value", "Weights", "boxes", "emitter",
-    "evaluate_graph", "exact_nodes", "extractor", "invert_order", "never_negative", "open_model", "ops", "p",
-    "packed_like", "rounded_weights", "unknown",
+    "evaluate_graph", "exact_nodes", "extractor", "invert_order", "lowerings", "never_negative", "open_model", "ops",
+    "p", "packed_like", "rounded_weights", "unknown",
 ]  # fmt: skip

@@ -212,6 +212,8 @@ class ReadValue(Op):
 
 
 class Constant(Op):
+    """() -> its tensor."""
+
     tensor: Tensor
     # Never stored in a narrower type, nor is anything that is folded from it.
     precise: bool = False

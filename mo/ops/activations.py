@@ -21,11 +21,15 @@ def sigmoid(x: Array) -> Array:
 
 
 class Relu(Unary):
+    """`max(x, 0)`."""
+
     def evaluate(self, x: Array) -> Array:
         return np.asarray(np.maximum(x, 0))
 
 
 class Clamp(Unary):
+    """x, held between `low` and `high`."""
+
     low: float
     high: float
 
@@ -47,6 +51,8 @@ class PRelu(Binary):
 
 
 class Elu(Unary):
+    """x where it is positive, else `alpha * (exp(x) - 1)`."""
+
     alpha: float = 1.0
 
     def evaluate(self, x: Array) -> Array:
@@ -54,10 +60,14 @@ class Elu(Unary):
 
 
 class Sigmoid(Unary):
+    """`1 / (1 + exp(-x))`."""
+
     function = sigmoid
 
 
 class SoftPlus(Unary):
+    """`log(1 + exp(x))`."""
+
     def evaluate(self, x: Array) -> Array:
         return np.asarray(np.logaddexp(x, 0))
 
@@ -72,16 +82,22 @@ class Swish(Unary):
 
 
 class HSigmoid(Unary):
+    """`clamp(x / 6 + 1 / 2, 0, 1)`."""
+
     def evaluate(self, x: Array) -> Array:
         return np.asarray(np.clip(x + 3, 0, 6) / 6)
 
 
 class HSwish(Unary):
+    """`x * HSigmoid(x)`."""
+
     def evaluate(self, x: Array) -> Array:
         return np.asarray(x * np.clip(x + 3, 0, 6) / 6)
 
 
 class Mish(Unary):
+    """`x * tanh(SoftPlus(x))`."""
+
     def evaluate(self, x: Array) -> Array:
         return np.asarray(x * np.tanh(np.logaddexp(x, 0)))
 
@@ -112,12 +128,16 @@ class _AlongAxis(Op):
 
 
 class Softmax(_AlongAxis):
+    """`exp(x)` over its sum along `axis`."""
+
     def evaluate(self, x: Array) -> Array:
         powers = np.exp(self.shifted(x))
         return np.asarray(powers / powers.sum(self.axis, keepdims=True))
 
 
 class LogSoftmax(_AlongAxis):
+    """The logarithm of Softmax."""
+
     def evaluate(self, x: Array) -> Array:
         # In float32 the winner's logarithm, which is tiny, would lose its digits.
         shifted = self.shifted(x).astype(np.float64)

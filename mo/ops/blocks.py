@@ -37,6 +37,8 @@ class _DepthBlocks(_Blocked):
 
 
 class SpaceToDepth(_DepthBlocks):
+    """Moves each square block of cells into the channels."""
+
     def infer(self, x: TensorType) -> TensorType:
         cells = self.check(x)
         return x.with_shape((x.shape[0], x.shape[1] * cells, *(self.divided(s, self.block) for s in x.shape[2:])))
@@ -48,6 +50,8 @@ class SpaceToDepth(_DepthBlocks):
 
 
 class DepthToSpace(_DepthBlocks):
+    """Moves channels into square blocks of cells: the inverse of SpaceToDepth."""
+
     def infer(self, x: TensorType) -> TensorType:
         cells = self.check(x)
         return x.with_shape((x.shape[0], self.divided(x.shape[1], cells), *(s * self.block for s in x.shape[2:])))
@@ -86,6 +90,8 @@ class _BatchBlocks(_Blocked):
 
 
 class SpaceToBatch(_BatchBlocks):
+    """(x, pads before, pads after): each cell of a block becomes a sample of its own."""
+
     def infer(self, x: TensorType, before: TensorType, after: TensorType) -> TensorType:
         axes = zip(self.margins(x, before, after), x.shape, self.block, strict=True)
         sizes = [as_size(self.divided(size + pads, block)) for pads, size, block in axes]
@@ -99,6 +105,8 @@ class SpaceToBatch(_BatchBlocks):
 
 
 class BatchToSpace(_BatchBlocks):
+    """(x, crops before, crops after): the inverse of SpaceToBatch."""
+
     def infer(self, x: TensorType, before: TensorType, after: TensorType) -> TensorType:
         axes = zip(self.margins(x, before, after), x.shape, self.block, strict=True)
         sizes = [as_size(size * block - crops) for crops, size, block in axes]

@@ -149,6 +149,15 @@ class DetectionOutput(Op):
         return result.reshape(shape)
 
 
+def base_anchors(size: int, ratios: Floats, scales: Floats, *, has_whole_areas: bool = False) -> Array:
+    """Faster R-CNN's boxes for the first cell, whose x2 and y2 are the last pixel inside. MXNet has whole areas."""
+    aspects = np.array(ratios, np.float32 if has_whole_areas else np.float64)
+    widths = _round(np.sqrt(np.floor(size**2 / aspects) if has_whole_areas else size**2 / aspects))
+    sizes = np.stack([widths, _round(widths * aspects)], 1)[:, None] * np.array(scales)[:, None]
+    halves = (sizes.reshape(-1, 2) - 1) / 2
+    return np.asarray(np.concatenate([-halves, halves], 1) + (size - 1) / 2, np.float32)
+
+
 class Proposal(Op):
     """Faster R-CNN's region proposals: (scores, deltas, image) -> (regions, their scores).
 
@@ -167,11 +176,7 @@ class Proposal(Op):
     nms_threshold: float
 
     def anchors(self) -> Array:
-        """The boxes of the first cell, whose x2 and y2 are the last pixel inside."""
-        widths = _round(np.sqrt(self.base_size**2 / np.array(self.ratios)))
-        sizes = np.stack([widths, _round(widths * self.ratios)], 1)[:, None] * np.array(self.scales)[:, None]
-        halves = (sizes.reshape(-1, 2) - 1) / 2
-        return np.asarray(np.concatenate([-halves, halves], 1) + (self.base_size - 1) / 2, np.float32)
+        return base_anchors(self.base_size, self.ratios, self.scales)
 
     def infer(self, scores: TensorType, deltas: TensorType, image: TensorType) -> Sequence[TensorType]:
         count = len(self.ratios) * len(self.scales)

@@ -55,6 +55,8 @@ def _from_end(shape: Ints) -> enumerate[int]:
 
 
 class Unary(Elementwise):
+    """The base of ops that work on each element of one operand."""
+
     kinds = "f"
 
     def infer(self, x: TensorType) -> TensorType:
@@ -63,6 +65,8 @@ class Unary(Elementwise):
 
 
 class Binary(Elementwise):
+    """The base of ops on two operands of one element type, which broadcast as in NumPy."""
+
     def infer(self, left: TensorType, right: TensorType) -> TensorType:
         if left.dtype != right.dtype:
             self.require(False, f"its operands are {left.dtype.name} and {right.dtype.name}")
@@ -71,6 +75,8 @@ class Binary(Elementwise):
 
 
 class Comparison(Binary):
+    """The base of binary ops that give booleans."""
+
     kinds = "fiub"
 
     def infer(self, left: TensorType, right: TensorType) -> TensorType:
@@ -97,6 +103,8 @@ class Convert(Elementwise):
 
 
 class Select(Elementwise):
+    """(condition, then, otherwise), which all broadcast."""
+
     function, symbolic_inputs = np.where, slice(1, None)
 
     def infer(self, condition: TensorType, then: TensorType, otherwise: TensorType) -> TensorType:
@@ -106,14 +114,20 @@ class Select(Elementwise):
 
 
 class Add(Binary):
+    """x + y."""
+
     function, commutative, symbolic_inputs = np.add, True, ALL
 
 
 class Subtract(Binary):
+    """x - y."""
+
     function, symbolic_inputs = np.subtract, ALL
 
 
 class Multiply(Binary):
+    """x * y."""
+
     function, commutative, symbolic_inputs = np.multiply, True, ALL
 
 
@@ -132,6 +146,8 @@ class Divide(_Division):
 
 
 class FloorDivide(_Division):
+    """x / y, rounded down."""
+
     symbolic_inputs = ALL
 
     def evaluate(self, left: Array, right: Array) -> Array:
@@ -151,6 +167,8 @@ class FloorMod(_Division):
 
 
 class Power(Binary):
+    """x to the power of y."""
+
     def evaluate(self, base: Array, exponent: Array) -> Array:
         if base.dtype.kind != "i":
             return np.asarray(base**exponent)
@@ -159,6 +177,8 @@ class Power(Binary):
 
 
 class SquaredDifference(Binary):
+    """`(x - y) ** 2`."""
+
     commutative = True
 
     def evaluate(self, left: Array, right: Array) -> Array:
@@ -176,160 +196,240 @@ class Round(Unary):
 
 
 class Maximum(Binary):
+    """The larger of x and y."""
+
     function, commutative = np.maximum, True
 
 
 class Minimum(Binary):
+    """The smaller of x and y."""
+
     function, commutative = np.minimum, True
 
 
 class Equal(Comparison):
+    """x == y."""
+
     function, commutative = np.equal, True
 
 
 class NotEqual(Comparison):
+    """x != y."""
+
     function, commutative = np.not_equal, True
 
 
 class Less(Comparison):
+    """x < y."""
+
     function = np.less
 
 
 class LessEqual(Comparison):
+    """x <= y."""
+
     function = np.less_equal
 
 
 class Greater(Comparison):
+    """x > y."""
+
     function = np.greater
 
 
 class GreaterEqual(Comparison):
+    """x >= y."""
+
     function = np.greater_equal
 
 
 class LogicalAnd(Binary):
+    """x and y."""
+
     function, commutative, kinds = np.logical_and, True, "b"
 
 
 class LogicalOr(Binary):
+    """x or y."""
+
     function, commutative, kinds = np.logical_or, True, "b"
 
 
 class LogicalXor(Binary):
+    """Whether exactly one of x and y is true."""
+
     function, commutative, kinds = np.logical_xor, True, "b"
 
 
 class LogicalNot(Unary):
+    """not x."""
+
     function, kinds = np.logical_not, "b"
 
 
 class BitwiseAnd(Binary):
+    """x & y."""
+
     function, commutative, kinds = np.bitwise_and, True, "iu"
 
 
 class BitwiseOr(Binary):
+    """The bits that are set in x or in y."""
+
     function, commutative, kinds = np.bitwise_or, True, "iu"
 
 
 class BitwiseXor(Binary):
+    """x ^ y."""
+
     function, commutative, kinds = np.bitwise_xor, True, "iu"
 
 
 class BitwiseNot(Unary):
+    """~x."""
+
     function, kinds = np.invert, "iu"
 
 
 class Abs(Unary):
+    """The size of x."""
+
     function, kinds = np.abs, "fiu"
 
 
 class Negative(Unary):
+    """-x."""
+
     function, kinds = np.negative, "fi"
 
 
 class Sign(Unary):
+    """-1, 0 or 1."""
+
     function, kinds = np.sign, "fiu"
 
 
 class IsNaN(Predicate):
+    """Whether x is NaN."""
+
     function = np.isnan
 
 
 class IsInf(Predicate):
+    """Whether x is infinite."""
+
     function = np.isinf
 
 
 class IsFinite(Predicate):
+    """Whether x is neither infinite nor NaN."""
+
     function = np.isfinite
 
 
 class Floor(Unary):
+    """The next whole number down."""
+
     function = np.floor
 
 
 class Ceiling(Unary):
+    """The next whole number up."""
+
     function = np.ceil
 
 
 class Sqrt(Unary):
+    """The square root."""
+
     function = np.sqrt
 
 
 class Exp(Unary):
+    """e to the power of x."""
+
     function = np.exp
 
 
 class Log(Unary):
+    """The natural logarithm."""
+
     function = np.log
 
 
 class Erf(Unary):
+    """The error function."""
+
     function = erf
 
 
 class Sin(Unary):
+    """The sine."""
+
     function = np.sin
 
 
 class Cos(Unary):
+    """The cosine."""
+
     function = np.cos
 
 
 class Tan(Unary):
+    """The tangent."""
+
     function = np.tan
 
 
 class Asin(Unary):
+    """The inverse sine."""
+
     function = np.arcsin
 
 
 class Acos(Unary):
+    """The inverse cosine."""
+
     function = np.arccos
 
 
 class Atan(Unary):
+    """The inverse tangent."""
+
     function = np.arctan
 
 
 class Sinh(Unary):
+    """The hyperbolic sine."""
+
     function = np.sinh
 
 
 class Cosh(Unary):
+    """The hyperbolic cosine."""
+
     function = np.cosh
 
 
 class Tanh(Unary):
+    """The hyperbolic tangent."""
+
     function = np.tanh
 
 
 class Asinh(Unary):
+    """The inverse hyperbolic sine."""
+
     function = np.arcsinh
 
 
 class Acosh(Unary):
+    """The inverse hyperbolic cosine."""
+
     function = np.arccosh
 
 
 class Atanh(Unary):
+    """The inverse hyperbolic tangent."""
+
     function = np.arctanh

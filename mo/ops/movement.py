@@ -43,6 +43,8 @@ class Transpose(Op):
 
 
 class Concat(Op):
+    """Its operands, joined along `axis`."""
+
     axis: int
 
     symbolic_inputs = slice(None)

@@ -207,10 +207,14 @@ class RecurrentSequence(Op):
 
 
 class RNNSequence(RecurrentSequence):
+    """A sequence of plain recurrent cells."""
+
     cell = "rnn"
 
 
 class LSTMSequence(RecurrentSequence):
+    """A sequence of LSTM cells."""
+
     cell = "lstm"
 
 

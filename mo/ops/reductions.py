@@ -52,6 +52,8 @@ def _limits(dtype: DType) -> tuple[float, float]:
 
 
 class ReduceSum(Reduce):
+    """The sum along `axes`."""
+
     symbolic_inputs = slice(1)
 
     def evaluate(self, x: Array) -> Array:
@@ -69,6 +71,8 @@ class ReduceSum(Reduce):
 
 
 class ReduceProd(Reduce):
+    """The product along `axes`."""
+
     symbolic_inputs = slice(1)
 
     def evaluate(self, x: Array) -> Array:
@@ -84,16 +88,22 @@ class ReduceMean(Reduce):
 
 
 class ReduceMax(Reduce):
+    """The largest along `axes`."""
+
     def evaluate(self, x: Array) -> Array:
         return self.reduce(np.max, x, initial=_limits(x.dtype)[0])
 
 
 class ReduceMin(Reduce):
+    """The smallest along `axes`."""
+
     def evaluate(self, x: Array) -> Array:
         return self.reduce(np.min, x, initial=_limits(x.dtype)[1])
 
 
 class ReduceAll(Reduce):
+    """Whether all are true along `axes`."""
+
     kinds = "b"
 
     def evaluate(self, x: Array) -> Array:
@@ -101,6 +111,8 @@ class ReduceAll(Reduce):
 
 
 class ReduceAny(Reduce):
+    """Whether any is true along `axes`."""
+
     kinds = "b"
 
     def evaluate(self, x: Array) -> Array:
@@ -118,6 +130,8 @@ class _AlongAxis(Op):
 
 
 class CumSum(_AlongAxis):
+    """The running sums along `axis`."""
+
     exclusive: bool = False
     reverse: bool = False
 

@@ -37,6 +37,8 @@ def as_size(entry: Dim) -> Dim:
 
 
 class ShapeOf(Op):
+    """The sizes of x, as a vector."""
+
     dtype: DType = I64
 
     def infer(self, x: TensorType) -> TensorType:

@@ -174,6 +174,8 @@ class MaxPool(Pool):
 
 
 class AvgPool(Pool):
+    """The mean of each window. With `count_padding`, padding counts as zeros."""
+
     count_padding: bool = False
 
     def infer(self, x: TensorType) -> TensorType:

@@ -206,6 +206,8 @@ class Options:
         "The Python interpreter that has the source's framework. Implies --verify.")
     verify_data: Path | None = flag(PROOF, syntax.path, "NPZ",
         "Inputs, and perhaps recorded outputs, under the model's names. Implies --verify.")
+    verify_library: tuple[Path, ...] = flag(PROOF, syntax.paths, "PATHS",
+        "The runtime's libraries with the kernels of custom ops. Implies --verify.", default=())
     verify_tolerance: float | None = flag(PROOF, _tolerance, "NUMBER",
         "The largest error, as a share of an output's scale; by default it suits the precision.")
     repair: bool = switch(PROOF, "Verify, and on a mismatch make the smallest change that mends the conversion.")
@@ -272,7 +274,7 @@ class Options:
 
     @property
     def verifies(self) -> bool:
-        return self.verify or self.repair or self.verify_python is not None or self.verify_data is not None
+        return bool(self.verify or self.repair or self.verify_python or self.verify_data or self.verify_library)
 
     @property
     def stem(self) -> str:

@@ -24,6 +24,7 @@ from mo.verify.written import Written, interpreter_of, run_written
 
 _SIZES = 2
 _JITTER = 0.02
+_SATURATES = "mo:saturates"
 
 
 class Outcome(NamedTuple):
@@ -35,6 +36,8 @@ class Outcome(NamedTuple):
     optimized: list[list[Comparison]]
     # Why it did not run.
     problem: str = ""
+    # The optimized runs differ, but do not count, since this processor's kernels for bytes saturate.
+    saturates: bool = False
 
     def passed(self, margin: float = 1) -> bool:
         items = [item for trial in (*self.plain, *self.optimized) for item in trial]
@@ -191,6 +194,8 @@ class Examination:
         plain = [self.judge.compare(*pair) for pair in zip(self.trials, got, strict=False)]
         again = zip(self.trials, got[count:], strict=False)
         optimized = [self.judge.compare(trial, found) for trial, found in again if found]
+        if any(_SATURATES in found for found in got) and not all(item.passed for x in optimized for item in x):
+            return Outcome(str(runs.title), got[:count], plain, [], saturates=True)
         return Outcome(str(runs.title), got[:count], plain, optimized)
 
     def with_options(self, **changes: object) -> Options:

@@ -156,6 +156,9 @@ class Reference:
             "is_cut": is_cut,
             "is_changed": is_changed or is_cut or bool(given.keys() & {"input", "input_shape", "batch", "signature"}),
             "rewired": self.source.rewired,
+            "libraries": [
+                str(path.absolute()) for path in options.verify_library if self.format.name == options.target
+            ],
             "carried": self._carried_tensors(),
             "outputs": self.outputs,
             "nodes": [(node.name, list(node.inputs), list(node.outputs)) for node in nodes],

@@ -19,7 +19,7 @@ from mo.verify.judge import VAGUE
 from mo.verify.layers import Layers
 from mo.verify.measures import says_little
 from mo.verify.results import Comparison, Verification
-from mo.verify.written import READ_BACK, Written, run_written, write_variant
+from mo.verify.written import READ_BACK, UNWRITTEN, Written, custom_ops, run_written, write_variant
 
 # Inner tensors are judged without the room that twins give, so only a plain fault counts.
 _INNER_ROOM, _INNER_FLOOR = 10, 1e-2
@@ -49,6 +49,7 @@ class Session:
     def __init__(self, examination: Examination, written: Written) -> None:
         self._examination = examination
         self._name = written.path.name
+        self._custom_ops = custom_ops(written.graph)
         self._weak = self._weak_outputs()
         if self._weak:
             examination.add_faint()
@@ -139,6 +140,14 @@ class Session:
             inside = f", though {len(result.inner)} inner tensor(s) were compared" * bool(result.inner)
             yield f"the values of '{name}', which is {why} here{inside}. Give real inputs with --verify_data."
         yield from _vague(result, self._examination.judge.tolerance, self._examination.judge.is_quantized, still)
+        if self.outcome.saturates:
+            yield (
+                "the runtime's integer kernels. They give other results here, but this processor has no VNNI, so that "
+                "its sums of bytes saturate. On such processors, set LP_TRANSFORMS_MODE to NO."
+            )
+        if self.outcome.runtime == UNWRITTEN:
+            kinds = ", ".join(self._custom_ops)
+            yield f"the written file, since the runtime lacks {kinds}. Name its library with --verify_library."
         if self.outcome.runtime == READ_BACK:
             yield "that a runtime loads the file and computes the same, since none is installed."
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mo import ops
 from mo.back.destinations import write_files
 from mo.back.targets import Interpreter, Target
 from mo.errors import OptionError
@@ -23,6 +24,7 @@ from mo.verify.processes import Call, Runs, run_in_process
 from mo.verify.worker import carried_over
 
 READ_BACK = "mo's NumPy evaluation"
+UNWRITTEN = "mo's NumPy evaluation of the optimized graph"
 
 
 class Written(NamedTuple):
@@ -82,13 +84,25 @@ def run_written(target: Target, written: Written, calls: Sequence[Call]) -> Runs
         )
     if target.runner is None:
         raise OptionError(f"--verify cannot run the target {target.name}, which has no runner and no interpreter")
-    runs = run_in_process(target, {"input_model": str(written.path), "carried": written.carried}, calls, outputs)
-    return runs if runs.title is not None else _read_back(written, calls, outputs)
-
-
-def _read_back(written: Written, calls: Sequence[Call], outputs: Sequence[str]) -> Runs:
+    libraries = [str(path.absolute()) for path in written.context.options.verify_library]
+    model = {"input_model": str(written.path), "carried": written.carried, "libraries": libraries}
+    runs = run_in_process(target, model, calls, outputs)
+    if not runs.values and not libraries and custom_ops(written.graph):
+        return _evaluated(written.graph, UNWRITTEN, written, calls)
+    if runs.title is not None:
+        return runs
     conversion = Conversion(Context(Options(input_model=written.path), quiet=True))
-    graph, values, evaluation, last = conversion.lower(conversion.read()), {}, None, dict[str, Array]()
+    return _evaluated(conversion.lower(conversion.read()), READ_BACK, written, calls)
+
+
+def custom_ops(graph: Graph) -> list[str]:
+    """The kinds of op that the runtime needs a library for."""
+    return list(dict.fromkeys(node.op.kind for node in graph.walk() if isinstance(node.op, ops.CustomOp)))
+
+
+def _evaluated(graph: Graph, title: str, written: Written, calls: Sequence[Call]) -> Runs:
+    outputs = [node.public_name for node in written.graph.results]
+    values, evaluation, last = {}, None, dict[str, Array]()
     for number, call in enumerate(calls):
         if call.optimized:
             continue
@@ -98,7 +112,7 @@ def _read_back(written: Written, calls: Sequence[Call], outputs: Sequence[str]) 
             evaluation = Evaluation(graph, inputs, evaluation if call.continues else None)
             found = zip(outputs, evaluation.outputs(), strict=True)
         except MISFITS as error:
-            return Runs(READ_BACK, {}, str(error))
+            return Runs(title, {}, str(error))
         values[number] = {name: value for name, value in found if value is not None}
         last = feed | values[number]
-    return Runs(READ_BACK, values)
+    return Runs(title, values)

@@ -13,6 +13,7 @@ from mo.plugin import (
     SourceMatch,
     SourceNode,
     extractor,
+    lowerings,
     ops,
     p,
 )
@@ -36,11 +37,7 @@ def _with_four_axes(b: Builder, x: Port) -> Port:
 
 @extractor("caffe", "ShuffleChannel")
 def shuffle_channel(b: Builder, node: SourceNode, x: Port, *, group: int = 1) -> Port:
-    if group < 1:
-        raise ModelError(f"{group} group(s) do not fit {x.type}")
-    x = _with_four_axes(b, x)
-    grouped = b.reshape(x, [0, group, -1, b.shape_of(x, range(2, x.rank))], special_zero=True)
-    return b.reshape(b.move_axis(grouped, 1, 2), b.shape_of(x))
+    return lowerings.channel_shuffle(b, _with_four_axes(b, x), group)
 
 
 @extractor("caffe", "Axpy")

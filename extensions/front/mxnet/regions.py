@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from mo.plugin import (
-    Array,
     Builder,
     Floats,
     Ints,
@@ -15,17 +14,9 @@ from mo.plugin import (
     UnsupportedError,
     boxes,
     extractor,
+    lowerings,
     ops,
 )
-
-
-def _anchors(stride: int, ratios: Floats, scales: Floats) -> Array:
-    """The boxes of the first cell, whose x2 and y2 are the last pixel inside."""
-    aspect = np.array(ratios, np.float32)
-    widths = np.floor(np.sqrt(np.floor(np.float32(stride * stride) / aspect)) + 0.5)
-    sizes = np.stack([widths, np.floor(widths * aspect + 0.5)], 1)[:, None] * np.array(scales)[:, None]
-    halves = (sizes.reshape(-1, 2) - 1) / 2
-    return np.asarray(np.hstack([-halves, halves]) + (stride - 1) / 2)
 
 
 @extractor("mxnet", "_contrib_Proposal", "_contrib_MultiProposal", "Proposal", ignore=["output_score"])
@@ -54,7 +45,9 @@ def proposal(
         return b.reshape(b.transpose(x, (0, 2, 3, 1)), [0, -1, *sizes], special_zero=True)
 
     cells = boxes.cells(b, deltas)
-    anchors = cells * boxes.exact(b, feature_stride) + boxes.exact(b, _anchors(feature_stride, ratios, scales))
+    anchors = cells * boxes.exact(b, feature_stride) + boxes.exact(
+        b, lowerings.base_anchors(feature_stride, ratios, scales, has_whole_areas=True)
+    )
     moves, scores = per_cell(deltas, count, 4), per_cell(b.split(probabilities, 1, [count, count])[1], count, 1)
     corners = anchors + moves if iou_loss else boxes.shifted(b, anchors + past_end, moves) - past_end
     image = b.reshape(image, [-1, 1, 1, 3])

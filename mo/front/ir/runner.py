@@ -4,6 +4,8 @@ import os
 import sys
 from typing import Any, Dict, List
 
+import numpy as np
+
 # Importing OpenVINO would otherwise report the import to its makers.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 # OpenVINO's own kernels have a limit of their own, and crash or miscompute where the two disagree.
@@ -38,7 +40,28 @@ def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[
     if model.get("is_source"):
         return dict(zip(found, _requests[0].infer(list(feed.values())).to_tuple()))
     results = _requests[0].infer(feed)
-    return {name: results[compiled.output(name)] for name in found}
+    values = {name: results[compiled.output(name)] for name in found}
+    if model.get("optimized") and _multiplies_bytes(compiled) and _bytes_saturate():
+        values["mo:saturates"] = True
+    return values
+
+
+def _multiplies_bytes(compiled: Any) -> bool:
+    infos = [node.get_rt_info() for node in compiled.get_runtime_model().get_ops()]
+    layers = ("Convolution", "Deconvolution", "FullyConnected", "MatMul", "Subgraph")
+    return any(
+        x["layerType"].astype(str) in layers and x["runtimePrecision"].astype(str) in ("u8", "i8") for x in infos
+    )
+
+
+def _bytes_saturate() -> bool:
+    """Without VNNI, a processor adds each two products of bytes in 16 bits."""
+    x, (low, high) = ov.opset1.parameter([1, 32, 4, 4], np.float32), np.float32([0, 255])
+    weights = ov.opset1.convert(ov.opset1.constant(np.full((32, 32, 1, 1), 127, np.int8)), np.float32)
+    steps = ov.opset1.fake_quantize(x, low, high, low, high, 256)
+    y = ov.opset1.convolution(steps, ov.opset1.multiply(weights, np.float32(0.5)), [1, 1], [0, 0], [0, 0], [1, 1])
+    result = _core.compile_model(ov.Model([y], [x]), "CPU", _DEFAULT)(np.full((1, 32, 4, 4), high))[0]
+    return bool(result.min() < 0.99 * 32 * 255 * 127 / 2)
 
 
 def _has_integer_weights_or_steps(network: Any) -> bool:
@@ -51,6 +74,8 @@ def _has_integer_weights_or_steps(network: Any) -> bool:
 
 
 def _compile(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Any:
+    for library in model.get("libraries", ()):
+        _core.add_extension(library)
     network = _core.read_model(model["input_model"])
     if model.get("optimized") and not _has_integer_weights_or_steps(network):
         return None, []

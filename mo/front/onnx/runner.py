@@ -30,6 +30,8 @@ def _session(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> 
     else:
         settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     settings.log_severity_level = 4
+    for library in model.get("libraries", ()):
+        settings.register_custom_ops_library(library)
     source = model["input_model"]
     if model.get("is_changed"):
         folder = str(Path(source).parent)

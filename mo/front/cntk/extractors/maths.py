@@ -11,6 +11,7 @@ from mo.errors import ModelError, UnsupportedError
 from mo.front.cntk.axes import ALL, ALL_STATIC, DYNAMIC, SUMS_OVER_SEQUENCE
 from mo.front.cntk.dictionary import Axis
 from mo.front.cntk.operands import position, require_sequence, sample_rank, widened, with_tail
+from mo.front.common import formulas
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.dims import may_equal
@@ -119,9 +120,7 @@ def reduce_elements(
         keeps = dropped != axes
         return b.squeeze(b.reduce(_REDUCTIONS[reduction_op_name], x, axes, keep_dims=keeps), dropped if keeps else [])
     if reduction_op_name == "LogSum":
-        peak = b.reduce(ops.ReduceMax, x, axes, keep_dims=True)
-        total = b.reduce(ops.ReduceSum, b.apply(ops.Exp(), x - peak), axes, keep_dims=True)
-        return b.squeeze(b.apply(ops.Log(), total) + peak, dropped)
+        return b.squeeze(formulas.log_sum_exp(b, x, axes, keep_dims=True), dropped)
     if not axes or (len(axes) > 1 and axes != list(range(dynamic[0], x.rank))):
         raise UnsupportedError(f"{reduction_op_name} runs along one axis or over a whole sample, not along {axes}")
     rows = x if len(axes) == 1 else with_tail(b, x, axes[0], [-1, *[1] * (len(axes) - 1)])

@@ -12,7 +12,6 @@ from mo.builder import Builder
 from mo.errors import ModelError, UnknownRankError
 from mo.front.common import formulas
 from mo.front.common.padding import pad_or_crop
-from mo.front.common.reshaping import replace_axes
 from mo.front.common.slicing import Masks, rolled, strided_slice
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
@@ -178,6 +177,4 @@ def batch_blocks(b: Builder, node: SourceNode, x: Port, block: Port, before: Por
 
 @extractor("ir", "ShuffleChannels")
 def shuffle_channels(b: Builder, node: SourceNode, x: Port, *, axis: int = 1, group: int = 1) -> Port:
-    axis = normalize_axis(axis, x.rank)
-    grouped = replace_axes(b, x, axis, axis + 1, [group, -1])
-    return b.reshape(b.move_axis(grouped, axis, axis + 1), b.shape_of(x))
+    return formulas.channel_shuffle(b, x, group, axis)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError
+from mo.front.common import formulas
 from mo.front.extractors import extractor
 from mo.front.ir.values import element_type
 from mo.front.source import SourceNode
@@ -120,7 +120,4 @@ def batch_norm(
 def group_norm(
     b: Builder, node: SourceNode, x: Port, scale: Port, bias: Port, *, num_groups: int, epsilon: float
 ) -> Port:
-    if num_groups < 1 or x.rank < 2 or (isinstance(x.shape[1], int) and x.shape[1] % num_groups):
-        raise ModelError(f"{x.type} does not split into {num_groups} groups")
-    groups = b.apply(ops.MVN(axes=(2,), epsilon=epsilon), b.reshape(x, [0, num_groups, -1], special_zero=True))
-    return b.add_bias(b.reshape(groups, b.shape_of(x)) * b.along_axis(scale, 1, x.rank), bias)
+    return formulas.group_norm(b, x, num_groups, epsilon, scale, bias)

@@ -176,7 +176,7 @@ def with_scalar(b: Builder, node: SourceNode, x: Port, *, scalar: float = 1.0) -
 
 @extractor("mxnet", "add_n", "ElementWiseSum")
 def add_n(b: Builder, node: SourceNode, first: Port, *others: Port) -> Port:
-    return sum(others, first)
+    return formulas.add_n(b, first, *others)
 
 
 @extractor("mxnet", "where")

@@ -9,6 +9,7 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError
+from mo.front.common import formulas
 from mo.front.common.formulas import zeros_like
 from mo.front.common.reshaping import merge_axes
 from mo.front.extractors import extractor
@@ -85,10 +86,7 @@ def group_norm(
     b: Builder, node: SourceNode, x: Port, gamma: Port, beta: Port, *, num_groups: int = 1, eps: float = 1e-5
 ) -> Port:
     """MXNet 1 has a scale for each group, and MXNet 2 for each channel."""
-    y = b.apply(ops.MVN(axes=(2,), epsilon=eps), b.reshape(x, [0, num_groups, -1], special_zero=True))
-    if gamma.shape == (num_groups,):
-        return b.reshape(_scaled(b, y, gamma, beta, 1), b.shape_of(x))
-    return _scaled(b, b.reshape(y, b.shape_of(x)), gamma, beta, 1)
+    return formulas.group_norm(b, x, num_groups, eps, gamma, beta, per_group=gamma.shape == (num_groups,))
 
 
 @extractor("mxnet", "L2Normalization")

@@ -8,7 +8,8 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError, UnsupportedError
+from mo.errors import UnsupportedError
+from mo.front.common import formulas
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -80,12 +81,7 @@ def group_normalization(
     b: Builder, node: SourceNode, x: Port, scale: Port, bias: Port, *, num_groups: int, epsilon: float = 1e-5
 ) -> Port:
     """Before op set 21 the scale and the bias are per group."""
-    if num_groups < 1 or x.rank < 2 or (isinstance(x.shape[1], int) and x.shape[1] % num_groups):
-        raise ModelError(f"{x.type} does not split into {num_groups} groups")
-    groups = _standardized(b, b.reshape(x, [0, num_groups, -1], special_zero=True), range(2, 3), epsilon)
-    if node.version < 21:
-        return b.reshape(_per_channel(b, groups, scale, bias), b.shape_of(x))
-    return _per_channel(b, b.reshape(groups, b.shape_of(x)), scale, bias)
+    return formulas.group_norm(b, x, num_groups, epsilon, scale, bias, per_group=node.version < 21)
 
 
 @extractor("onnx", "LayerNormalization", ignore=_PRECISION)

@@ -10,7 +10,7 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError
-from mo.front.common.formulas import unstack
+from mo.front.common.formulas import log_sum_exp, unstack
 from mo.front.extractors import extractor
 from mo.front.onnx.axes import along, fixed_axes, squeeze
 from mo.front.source import SourceNode
@@ -33,10 +33,11 @@ def _reduced(b: Builder, kind: type[ops.Reduce], x: Port, axes: Ints | Port, kee
 
 
 def _log_sum_exp(b: Builder, x: Port, axes: Ints | Port, keep_dims: bool) -> Port:
-    largest = _reduced(b, ops.ReduceMax, x, axes, True)
-    shift = b.select(b.apply(ops.IsFinite(), largest), largest, 0)
-    result = b.apply(ops.Log(), _reduced(b, ops.ReduceSum, b.apply(ops.Exp(), x - shift), axes, True)) + shift
-    return result if keep_dims else squeeze(b, result, axes)
+    if not isinstance(axes, Port):
+        return log_sum_exp(b, x, axes, keep_dims=keep_dims)
+    for axis in unstack(b, axes, 0, len(axes.type.entries())):
+        x = along(b, x, axis, lambda view, at: log_sum_exp(b, view, [at], keep_dims=True))
+    return x if keep_dims else squeeze(b, x, axes)
 
 
 @extractor("onnx", *_PLAIN, "ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp")

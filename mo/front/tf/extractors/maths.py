@@ -124,7 +124,7 @@ def leaky_relu(b: Builder, node: SourceNode, x: Port, *, alpha: float = 0.2) -> 
 
 @extractor("tf", "AddN", "AccumulateNV2", ignore=["shape"])
 def add_n(b: Builder, node: SourceNode, first: Port, *others: Port) -> Port:
-    return functools.reduce(b.add, others, first)
+    return formulas.add_n(b, first, *others)
 
 
 @extractor("tf", "BiasAdd", "BiasAddV1")

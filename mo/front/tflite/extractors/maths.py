@@ -81,7 +81,7 @@ def arithmetic(b: Builder, node: SourceNode, x: Port, y: Port, *, activation: Cl
 
 @extractor("tflite", "ADD_N")
 def add_n(b: Builder, node: SourceNode, first: Port, *others: Port) -> Port:
-    return functools.reduce(b.add, others, first)
+    return formulas.add_n(b, first, *others)
 
 
 @extractor("tflite", "LEAKY_RELU")
