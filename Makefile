@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 demo: $(VENV)/with-openvino
 	$(BIN)/python mo.py --input_model examples/demo/frozen.pb --input_shape [1,32,32,3] \
 		--mean_values [123.68,116.78,103.94] --scale_values [58.4,57.1,57.4] --reverse_input_channels \
-		--output_dir build/demo --verify --verify_data examples/demo/recorded.npz
+		--output_dir build/demo --repair --verify_data examples/demo/recorded.npz
 
 test: $(VENV)/with-test
 	$(BIN)/pytest -q -n auto --reach=offline

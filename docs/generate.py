@@ -1,9 +1,13 @@
 """Rewrites what stands between <!-- kind:name --> and <!-- end --> in the docs, from the code. Run by `make docs`."""
 
+import inspect
+import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import mo.plugin
+import mo.testing
 from mo.cli.parser import described_flags
 from mo.inspection.listings import pass_rows, purpose
 from mo.options.legacy import OLD_FLAGS
@@ -14,7 +18,9 @@ ROOT = Path(__file__).parents[1]
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def cell(text: str) -> str:
-        return text.replace("|", "\\|").replace("*", "\\*").replace("<", "&lt;")
+        parts = text.replace("|", "\\|").split("`")
+        parts[::2] = [prose.replace("*", "\\*").replace("<", "&lt;") for prose in parts[::2]]
+        return "`".join(parts)
 
     return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in [headings, ["---"] * len(headings), *rows])
 
@@ -22,8 +28,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def ops(format: str) -> str:
     families: dict[str, list[str]] = {}
     for op, item in Registry().extractors(format).all().items():
-        if not op.startswith("mo."):
-            families.setdefault(item.function.__module__.rpartition(".")[2].replace("_", " "), []).append(op)
+        if not op.startswith(("mo.", f"{format}.")):
+            families.setdefault(Path(item.origin.file).stem.replace("_", " "), []).append(op)
     rows = [(family, ", ".join(f"`{op}`" for op in sorted(set(names)))) for family, names in families.items() if names]
     return table(["Family", "Ops"], sorted(rows))
 
@@ -53,12 +59,51 @@ def passes(_: str) -> str:
     return table(["Pass", "Stages", "Only for", "What it does"], rows)
 
 
+def _summary(item: object) -> str:
+    """The first paragraph of its own docstring."""
+    return " ".join((vars(item).get("__doc__") or item.__doc__ or "").split("\n\n")[0].split())
+
+
+def _call(name: str, function: Callable[..., object]) -> str:
+    parameters = inspect.signature(function).parameters.values()
+    bare = [item.replace(annotation=item.empty) for item in parameters if item.name != "self"]
+    return f"`{name}{inspect.Signature(bare)}`"
+
+
+def names(path: str) -> str:
+    """The classes, functions and modules of a public module. Type aliases have no text of their own."""
+    module, rows = operator.attrgetter(path.removeprefix("mo."))(mo), []
+    own = [name for name, item in vars(module).items() if getattr(item, "__module__", None) == module.__name__]
+    for name in getattr(module, "__all__", own):
+        if inspect.isfunction(item := getattr(module, name)):
+            rows.append((_call(name, item), _summary(item)))
+        elif inspect.isclass(item) or inspect.ismodule(item):
+            rows.append((f"`{name}`", _summary(item)))
+    return table(["Name", "Meaning"], rows)
+
+
+def methods(name: str) -> str:
+    found = inspect.getmembers(getattr(mo.plugin, name), inspect.isfunction)
+    return table(["Method", "Meaning"], [(_call(name, x), _summary(x)) for name, x in found if name[0] != "_"])
+
+
+def core_ops(_: str) -> str:
+    families: dict[str, list[tuple[str, str, str]]] = {}
+    for name, kind in inspect.getmembers(mo.plugin.ops, inspect.isclass):
+        if issubclass(kind, mo.plugin.Op) and kind is not mo.plugin.Op:
+            family = kind.__module__.removeprefix("mo.ops.").replace("mo.graph.op", "graph").replace("_", " ")
+            attributes = ", ".join(f"`{item}`" for item in kind._defaults)
+            families.setdefault(family, []).append((f"`{name}`", attributes, _summary(kind)))
+    tables = {family: table(["Op", "Attributes", "Meaning"], rows) for family, rows in sorted(families.items())}
+    return "\n\n".join(f"### {family.capitalize()}\n\n{text}" for family, text in tables.items())
+
+
 def source(path: str) -> str:
     return f"```python\n# {path}\n{(ROOT / path).read_text(encoding='utf-8')}```"
 
 
 def regenerated() -> dict[Path, str]:
-    makers = {maker.__name__: maker for maker in (ops, flags, old_flags, passes, source)}
+    makers = {maker.__name__: maker for maker in (ops, flags, old_flags, passes, names, methods, core_ops, source)}
 
     def fill(match: re.Match[str]) -> str:
         return f"{match[1]}{makers[match[2]](match[3])}\n<!-- end -->"

@@ -42,6 +42,7 @@ class ArithmeticBuilder(CoreBuilder):
         return self.elementwise(ops.Divide(), left, right)
 
     def floor_divide(self, left: Operand, right: Operand) -> Port:
+        """Rounds towards minus infinity, as Python's `//`."""
         return self.elementwise(ops.FloorDivide(), left, right)
 
     def maximum(self, left: Operand, right: Operand) -> Port:
@@ -60,9 +61,11 @@ class ArithmeticBuilder(CoreBuilder):
         return self.apply(ops.Sqrt(), x)
 
     def select(self, condition: Port, then: Operand, otherwise: Operand) -> Port:
+        """NumPy's `where`."""
         return self.apply(ops.Select(), condition, *self._alike(then, otherwise))
 
     def convert(self, x: Port, dtype: npt.DTypeLike) -> Port:
+        """A cast, unless x has that type."""
         return x if x.dtype == dtype else self.apply(ops.Convert(dtype=np.dtype(dtype)), x)
 
     def relu(self, x: Port) -> Port:
@@ -84,6 +87,7 @@ class ArithmeticBuilder(CoreBuilder):
         return self.apply(kind(axes=chosen, keep_dims=keep_dims), x) if chosen else x
 
     def matmul(self, a: Operand, b: Operand, *, transpose_a: bool = False, transpose_b: bool = False) -> Port:
+        """NumPy's `matmul`."""
         return self.elementwise(ops.MatMul(transpose_a=transpose_a, transpose_b=transpose_b), a, b)
 
     def einsum(self, equation: str, *operands: Port) -> Port:

@@ -32,12 +32,14 @@ def cells(b: Builder, features: Port) -> Port:
 
 
 def grid_cells(b: Builder, height: Port, width: Port) -> Port:
+    """Like `cells`, from two integer sizes."""
     columns = b.reshape(positions(b, width), [1, -1, 1]) * exact(b, [1, 0, 1, 0])
     rows = b.reshape(positions(b, height), [-1, 1, 1]) * exact(b, [0, 1, 0, 1])
     return b.reshape(rows + columns, [-1, 1, 4])
 
 
 def around(b: Builder, centres: Port, sizes: Port) -> Port:
+    """Boxes from their (x, y) centres and (width, height) sizes."""
     halves = sizes * 0.5
     return b.concat([centres - halves, centres + halves], -1)
 

@@ -38,10 +38,12 @@ class CoreBuilder:
         self._settled: dict[str, list[tuple[TensorType, TensorType]]] = {}
 
     def input(self, type: TensorType, *names: str) -> Port:
+        """Add an input to the graph."""
         node = self.graph.add(Parameter(type=type, names=names), (), [type], names[0] if names else self.scope)
         return node.output
 
     def output(self, port: Port, *names: str) -> None:
+        """Add an output to the graph."""
         self.graph.add(Result(names=names), [self._local(port)], (), names[0] if names else self.scope)
 
     def read_state(self, variable: str, initial: Port, type: TensorType | None = None) -> Port:
@@ -51,6 +53,7 @@ class CoreBuilder:
         return self.apply(ReadValue(variable=variable, type=type or initial.type.plain()), initial)
 
     def write_state(self, variable: str, value: Port) -> None:
+        """Set what the next call reads."""
         if self._nesting:
             raise UnsupportedError(f"the state '{variable}' is used inside a branch or a loop")
         if any(node.op.attributes["variable"] == variable for node in self.graph.assigns):
@@ -77,6 +80,7 @@ class CoreBuilder:
         return result
 
     def apply_all(self, op: Op, *operands: Operand) -> Sequence[Port]:
+        """Like `apply`, for an op of any number of results."""
         if isinstance(op, Constant):
             return [self.constant(op.tensor, precise=op.precise)]
         ports = [x if isinstance(x, Port) else self.constant(x) for x in operands]
@@ -100,9 +104,11 @@ class CoreBuilder:
         return value
 
     def known_ints(self, port: Port, what: str) -> Ints:
+        """Like `known`, as a flat tuple."""
         return tuple(map(int, self.known(port, what).ravel().tolist()))
 
     def known_int(self, port: Port, what: str) -> int:
+        """Like `known`, for one number."""
         values = self.known_ints(port, what)
         if len(values) != 1:
             raise UnsupportedError(f"{what} must be one number, but is {port.type}")

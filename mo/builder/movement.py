@@ -47,15 +47,19 @@ class MovementBuilder(ArithmeticBuilder):
         return self.gather(self.shape_of(x), normalize_axis(axis, x.rank))
 
     def range(self, start: Operand, stop: Operand, step: Operand = 1) -> Port:
+        """Python's `range`, for floats too."""
         return self.apply(ops.Range(), *map(self.scalar, self._alike(start, stop, step)))
 
     def fill(self, shape: Vector, value: Operand, dtype: npt.DTypeLike | None = None) -> Port:
+        """A tensor of one value."""
         return self.broadcast(self.constant(value, dtype), shape)
 
     def broadcast(self, x: Port, shape: Vector) -> Port:
+        """Both x and `shape` may have 1 where the other is larger."""
         return self.apply(ops.Broadcast(), x, self.vector(shape))
 
     def reshape(self, x: Port, shape: Vector, *, special_zero: bool = False) -> Port:
+        """One size may be -1. With `special_zero`, a 0 keeps the size that x has there."""
         return self.apply(ops.Reshape(special_zero=special_zero), x, self.vector(shape))
 
     def squeeze(self, x: Port, axes: Iterable[int]) -> Port:
@@ -63,6 +67,7 @@ class MovementBuilder(ArithmeticBuilder):
         return self.apply(ops.Squeeze(axes=chosen), x) if chosen else x
 
     def unsqueeze(self, x: Port, axes: Iterable[int]) -> Port:
+        """`axes` are positions in the result."""
         listed = list(axes)
         rank = max(listed) + 1 if x.type.dims is None and min(listed, default=-1) >= 0 else x.rank + len(listed)
         chosen = normalize_axes(listed, rank)
@@ -101,6 +106,7 @@ class MovementBuilder(ArithmeticBuilder):
         return self.apply(ops.Concat(axis=normalize_axis(axis, parts[0].rank)), *parts)
 
     def stack(self, parts: Sequence[Port], axis: int) -> Port:
+        """Join along a new axis."""
         return self.concat([self.unsqueeze(part, [axis]) for part in parts], axis)
 
     def split(self, x: Port, axis: int, parts: int | Vector) -> Sequence[Port]:
@@ -127,6 +133,7 @@ class MovementBuilder(ArithmeticBuilder):
         return self.slice(x, axes, [-1] * len(axes), [-ops.END] * len(axes), [-1] * len(axes))
 
     def gather(self, x: Port, indices: Operand, axis: int = 0, *, batch_dims: int = 0) -> Port:
+        """NumPy's `take`. Negative indices count from the end."""
         axis = axis if axis >= 0 else normalize_axis(axis, x.rank)
         return self.apply(ops.Gather(axis=axis, batch_dims=batch_dims), x, self.constant(indices, I64))
 
@@ -134,5 +141,6 @@ class MovementBuilder(ArithmeticBuilder):
         return self.apply(ops.Tile(), x, self.vector(repeats))
 
     def pad(self, x: Port, before: Vector, after: Vector, fill: Operand = 0, mode: ops.PadMode = "constant") -> Port:
+        """`before` and `after` have an entry for each axis."""
         value = self.scalar(self.constant(fill, x.dtype))
         return self.apply(ops.Pad(mode=mode), x, self.vector(before), self.vector(after), value)

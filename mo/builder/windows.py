@@ -47,6 +47,7 @@ def rounded_up(pool: ops.Pool) -> ops.Pool:
 
 class WindowBuilder(MovementBuilder):
     def convolution(self, x: Port, weights: Port, *, groups: int = 1, **window: Unpack[WindowOptions]) -> Port:
+        """Channels first. The weights are [out, in / groups, *kernel]."""
         return self.apply(ops.Convolution(groups=groups, **window_attributes(weights.rank - 2, window)), x, weights)
 
     def convolution_transpose(
@@ -58,12 +59,14 @@ class WindowBuilder(MovementBuilder):
         output_padding: Sequence[int] = (),
         **window: Unpack[WindowOptions],
     ) -> Port:
+        """Channels first. The weights are [in, out / groups, *kernel]."""
         count = weights.rank - 2
         extra = tuple(output_padding) or (0,) * count
         op = ops.ConvolutionTranspose(groups=groups, output_padding=extra, **window_attributes(count, window))
         return self.apply(op, x, weights)
 
     def add_bias(self, x: Port, bias: Port | None, axis: int = 1) -> Port:
+        """Add a vector along an axis, if there is one."""
         return x if bias is None else x + self.along_axis(bias, axis, x.rank)
 
     def max_pool(self, x: Port, kernel: Sequence[int], *, ceil: bool = False, **window: Unpack[WindowOptions]) -> Port:

@@ -151,7 +151,7 @@ class DetectionOutput(Op):
 
 def base_anchors(size: int, ratios: Floats, scales: Floats, *, has_whole_areas: bool = False) -> Array:
     """Faster R-CNN's boxes for the first cell, whose x2 and y2 are the last pixel inside. MXNet has whole areas."""
-    aspects = np.array(ratios, np.float32 if has_whole_areas else np.float64)
+    aspects: Array = np.array(ratios, np.float32 if has_whole_areas else np.float64)
     widths = _round(np.sqrt(np.floor(size**2 / aspects) if has_whole_areas else size**2 / aspects))
     sizes = np.stack([widths, _round(widths * aspects)], 1)[:, None] * np.array(scales)[:, None]
     halves = (sizes.reshape(-1, 2) - 1) / 2

@@ -56,6 +56,8 @@ class Observer:
 
 @dataclass
 class Context:
+    """What one conversion shares: its `options`, which are the flags by their long names, and `warn(message)`."""
+
     options: Options = field(default_factory=Options)
     # Attributes from --transformations_config, by pass id.
     configs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

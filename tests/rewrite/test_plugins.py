@@ -1,8 +1,6 @@
 """Loading, ordering and inspecting plugins, and the three in examples/."""
 
 import re
-import sys
-import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -11,28 +9,10 @@ import pytest
 from mo import convert_model
 from mo.testing import check_rewrite, check_unchanged, load_passes, op_types
 from tests.command import DEMO, ROOT, noise, onnx_model
+from tests.rewrite.plugins import NEGATION, X, install, plugin, rule
 from tests.support import assert_close, layer_types
 
 EXAMPLES = ROOT / "examples"
-NEGATION = "(float[2,4] x) => (float[2,4] y) { [negate] y = Neg(x) }"
-X = noise(2, 4)
-AS_PRODUCT = """
-class AsProduct({base}):
-    pattern = p.op(ops.Negative, p.any("x"))
-    {more}
-    def rewrite(self, b, m):
-        return {result}
-"""
-
-
-def plugin(text, path="plugin.py"):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(f"from mo.plugin import *\n{textwrap.dedent(text)}")
-    return f"--extensions '{Path(path).parts[0]}'"
-
-
-def rule(result="m.x * -1", more="", base="MiddleReplacementPattern", path="plugin.py"):
-    return plugin(AS_PRODUCT.format(result=result, more=more, base=base), path)
 
 
 def test_the_caffe_layer_example(mo):
@@ -116,10 +96,7 @@ def test_extensions_do_not_leak_into_the_next_call(mo):
 
 def test_an_installed_package_is_found_by_its_entry_point(mo, monkeypatch):
     rule("m.x * 3", path="site/my_passes/middle/triple.py")
-    Path("site/my_passes-1.0.dist-info").mkdir()
-    Path("site/my_passes-1.0.dist-info/METADATA").write_text("Name: my-passes\nVersion: 1.0\n")
-    Path("site/my_passes-1.0.dist-info/entry_points.txt").write_text("[mo.extensions]\nmine = my_passes\n")
-    monkeypatch.setattr(sys, "path", [*sys.path, str(Path("site").resolve())])
+    install("my_passes", monkeypatch)
     assert_close(mo.on(NEGATION).run(X), [3 * X])
 
 

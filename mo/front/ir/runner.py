@@ -56,7 +56,7 @@ def _multiplies_bytes(compiled: Any) -> bool:
 
 def _bytes_saturate() -> bool:
     """Without VNNI, a processor adds each two products of bytes in 16 bits."""
-    x, (low, high) = ov.opset1.parameter([1, 32, 4, 4], np.float32), np.float32([0, 255])
+    x, low, high = ov.opset1.parameter([1, 32, 4, 4], np.float32), np.float32(0), np.float32(255)
     weights = ov.opset1.convert(ov.opset1.constant(np.full((32, 32, 1, 1), 127, np.int8)), np.float32)
     steps = ov.opset1.fake_quantize(x, low, high, low, high, 256)
     y = ov.opset1.convolution(steps, ov.opset1.multiply(weights, np.float32(0.5)), [1, 1], [0, 0], [0, 0], [1, 1])

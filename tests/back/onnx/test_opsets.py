@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mo
+from mo.back.onnx.standard_ops import STANDARD_OPS
 from mo.graph.graph import Port
 from mo.graph.interpreter import evaluate_graph
 from tests.front.onnx.models import normal, one_node, parsed
@@ -53,3 +54,8 @@ def test_scales_for_each_channel_in_the_old_op_sets(opset):
     model = mo.convert_model(source, target="onnx", opset=opset)
     assert model.to_onnx().opset_import[0].version == opset
     assert_close(run(model, feed), [np.rint(x / scales) + [0, 1, 2]])
+
+
+def test_the_list_of_standard_ops_has_those_of_op_set_24():
+    schemas = onnx.defs.get_all_schemas_with_history()
+    assert {item.name for item in schemas if not item.domain and item.since_version <= 24} <= STANDARD_OPS
