@@ -39,7 +39,8 @@ def _assign(
         position = find_endpoint(str(name), endpoints)
         if position is None:
             hint = nearest(str(name), (endpoint.names[0] for endpoint in endpoints))
-            raise OptionError(f"{flag}: the model has no input{' or output' * bool(outputs)} '{name}'.{hint}")
+            kind = "input or output" if outputs else "input"
+            raise OptionError(f"{flag}: the model has no {kind} '{name}'.{hint}")
         if position in assigned:
             raise OptionError(f"{flag}: '{name}' is given twice")
         assigned[position] = value

@@ -1,6 +1,6 @@
 """Every failure that mo reports is one of these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class MoError(Exception):
@@ -55,6 +55,11 @@ def nearest(name: str, candidates: Iterable[str]) -> str:
     close = difflib.get_close_matches(name.lower(), by_lower, n=5, cutoff=0.5)
     close = close or [key for key in by_lower if name.lower() in key][:5] or list(by_lower)[:5]
     return f" Nearest names: {', '.join(by_lower[key] for key in close)}." if close else ""
+
+
+def first_few(items: Sequence[str], count: int) -> str:
+    shown = ", ".join(items[:count])
+    return f"{shown} and {len(items) - count} more" if len(items) > count else shown
 
 
 def unreadable(error: OSError) -> ModelError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,7 +34,9 @@ def _silently(activity: str) -> None:
 
 def _size_in_memory(model: Any) -> int:
     """0 for a framework's object that is no message."""
-    return len(model) if isinstance(model, bytes) else model.ByteSize() if hasattr(model, "ByteSize") else 0
+    if isinstance(model, bytes):
+        return len(model)
+    return model.ByteSize() if hasattr(model, "ByteSize") else 0
 
 
 def repaired(
@@ -113,7 +114,7 @@ class Job:
             yield
         except ModelError as error:
             names = sorted(path.name for path in self.sources)
-            if names and not re.search(rf"['/\\](?:{'|'.join(map(re.escape, names))})'", error.message):
+            if names and not any(f"{name}'" in error.message for name in names):
                 error.message += f" (in {', '.join(map(repr, names[:_NAMED_FILES]))})"
                 error.args = (error.message,)
             raise

@@ -71,7 +71,8 @@ class CompressWeights(BackReplacementPattern):
         """The bits, and the size of a group."""
         options = self.context.options
         bits = 4 if options.compress_weights == "int4" else 8
-        wanted = [options.group_size] if options.group_size else _GROUP_SIZES if bits == 4 else [-1]
+        usual = _GROUP_SIZES if bits == 4 else [-1]
+        wanted = [options.group_size] if options.group_size else usual
         if (size := next((size for size in wanted if length % size == 0), None)) is None:
             self.context.warn(f"Rows of {length} weights do not split into groups of {wanted[-1]}, and get 8 bits each")
             return 8, length

@@ -108,7 +108,7 @@ class FuseMish(_Gated):
             forms = affine_forms(argument.node.inputs[0])
             sources = [base for base, *numbers in forms if isinstance(base.op, ops.Exp) and numbers == [1, 1]]
         else:
-            sources = [argument] * isinstance(argument.op, ops.SoftPlus)
+            sources = [argument] if isinstance(argument.op, ops.SoftPlus) else []
         return (ops.Mish(), gate.scale) if not gate.shift and any(s.node.inputs[0] is x for s in sources) else None
 
 

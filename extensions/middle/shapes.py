@@ -33,10 +33,8 @@ class FoldShapeIntoReshape(MiddleReplacementPattern):
         entries, sizes = b.flexible(m.shape).entries(), b.flexible(m.x).shape
         if 0 in entries and not m.op("shaped", ops.Reshape).special_zero:
             return Skip("the shape has a real size of 0")
-        shape = [
-            entry if isinstance(entry, int) else 0 if sizes[axis : axis + 1] == (entry,) else -1
-            for axis, entry in enumerate(entries)
-        ]
+        marks = [0 if sizes[axis : axis + 1] == (entry,) else -1 for axis, entry in enumerate(entries)]
+        shape = [entry if isinstance(entry, int) else mark for entry, mark in zip(entries, marks, strict=True)]
         # A copied size may be 0 when the model runs, and a -1 beside it then stands for any size.
         if shape.count(-1) > 1 or (0 in shape and -1 in shape and -1 not in entries):
             return Skip("too many sizes are neither fixed nor copied from the same axis")

@@ -111,7 +111,8 @@ class TransposeToReshape(MiddleReplacementPattern):
         if not _is_a_reshape(b, m.x, order):
             return _MOVES_DATA
         sizes = enumerate(b.flexible(m.moved).shape)
-        shape = [size if isinstance(size, int) else 0 if order[axis] == axis else -1 for axis, size in sizes]
+        marks = [0 if source == axis else -1 for axis, source in enumerate(order)]
+        shape = [size if isinstance(size, int) else marks[axis] for axis, size in sizes]
         if shape.count(-1) > 1 or 0 in m.x.shape:
             return Skip("several dynamic axes move")
         return b.reshape(m.x, shape, special_zero=True)

@@ -1,4 +1,4 @@
-"""Builder methods for If and Loop, which complete the builder."""
+"""Builder methods for If and Loop."""
 
 from __future__ import annotations
 
@@ -16,9 +16,7 @@ from mo.graph.types import I64, TensorType
 LoopBody = Callable[[Port, Sequence[Port]], tuple[Operand, Sequence[Port], Sequence[Port]]]
 
 
-class Builder(WindowBuilder):
-    """Adds ops to a graph. Inside a branch or a loop body it is the same builder, and outer ports may be read."""
-
+class ControlFlowBuilder(WindowBuilder):
     def if_(
         self, condition: Port, then: Callable[[], Sequence[Port]], otherwise: Callable[[], Sequence[Port]]
     ) -> Sequence[Port]:

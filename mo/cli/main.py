@@ -25,7 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MoError as error:
         for line in getattr(error, "__notes__", ()):
             say(f"[ EXPLAIN ] {line}")
-        say(f"[ {'FRAMEWORK ' * isinstance(error, FrameworkError)}ERROR ] {error}", sys.stderr)
+        label = "FRAMEWORK ERROR" if isinstance(error, FrameworkError) else "ERROR"
+        say(f"[ {label} ] {error}", sys.stderr)
         return MISMATCH if isinstance(error, VerificationError) else FAILED
     except KeyboardInterrupt:
         # After SIGHUP the terminal is gone.

@@ -169,7 +169,8 @@ def _extensions(arguments: Sequence[str]) -> str | None:
     found = []
     for word, following in zip(arguments, [*arguments[1:], "-"], strict=False):
         if (long := _long_flag(word)) and _fitting(long[1], FLAGS) == ["extensions"]:
-            found.append(long[2][1:] if long[2] else "" if following.startswith("-") else following)
+            next_value = "" if following.startswith("-") else following
+            found.append(long[2][1:] if long[2] else next_value)
     return ",".join(dict.fromkeys(found)) or None
 
 

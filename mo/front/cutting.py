@@ -166,7 +166,8 @@ def _apply(graph: SourceGraph, item: _Cut, inferred: TensorType | None) -> Endpo
     if own is None and spec.shape is None and spec.value is None:
         raise OptionError(f"--input: the shape of '{label}' cannot be inferred; give it, as in {label}[1,3,224,224]")
     fed = None if spec.dtype is None else np.dtype(spec.dtype)
-    dims = _dims(spec.shape, own) if spec.shape is not None else own.dims if own else None
+    own_dims = own.dims if own else None
+    dims = own_dims if spec.shape is None else _dims(spec.shape, own)
     position = None if item.port else find_endpoint(tensor, graph.inputs)
     endpoint = Endpoint(tensor, (tensor,)) if position is None else graph.inputs[position]
 
@@ -185,7 +186,7 @@ def _apply(graph: SourceGraph, item: _Cut, inferred: TensorType | None) -> Endpo
         graph.frozen_values[tensor] = value
         graph.add(SourceNode(CONSTANT, (), {"value": ArrayTensor(value)}, name, (tensor,)))
         return None
-    dtype = own.dtype if own else F32 if fed is None else fed
+    dtype = own.dtype if own else np.dtype(spec.dtype or F32)
     attributes = {"type": TensorType(dtype, dims), "fed_as": dtype if fed is None else fed}
     graph.add(SourceNode(INPUT, (), attributes, name, (tensor,)))
     # As in the old tool, `--input x` names the input x, where the model alone would call it x:0.
@@ -218,8 +219,9 @@ def _holds(array: Array, given: Array) -> bool:
 def _frozen(name: str, value: object, dtype: DType | None, dims: Shape | None) -> Array:
     try:
         given = np.asarray(value)
+        natural = F32 if given.dtype.kind == "f" else given.dtype
         with np.errstate(all="ignore"):
-            array = given.astype(dtype if dtype is not None else F32 if given.dtype.kind == "f" else given.dtype)
+            array = given.astype(natural if dtype is None else dtype)
     except (ValueError, TypeError, OverflowError):
         raise OptionError(f"The value for '{name}' is not a tensor of numbers") from None
     if array.dtype.kind not in "fiub" or not _holds(array, given):

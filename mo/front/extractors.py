@@ -187,7 +187,9 @@ def _as(hint: Any, value: Any) -> Any:
             return _MISFIT
         return items if (origin or hint) is list else tuple(items)
     if (origin or hint) is np.ndarray or hint is Array:
-        return value.numpy() if isinstance(value, Tensor) else _MISFIT if isinstance(value, str) else np.asarray(value)
+        if isinstance(value, Tensor):
+            return value.numpy()
+        return _MISFIT if isinstance(value, str) else np.asarray(value)
     if origin in (types.UnionType, typing.Union):
         return next((x for option in _alternatives(hint) if (x := _as(option, value)) is not _MISFIT), _MISFIT)
     if hint in (int, float, bool) and isinstance(value, numbers.Real):

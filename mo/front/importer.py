@@ -7,7 +7,7 @@ from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mo.builder import Builder
-from mo.errors import ModelError, MoError, PluginError, UnknownRankError, UnsupportedError
+from mo.errors import ModelError, MoError, PluginError, UnknownRankError, UnsupportedError, first_few
 from mo.front.extractor_table import ExtractorTable
 from mo.front.extractors import Composite, Handle, Value
 from mo.front.source import (
@@ -52,10 +52,7 @@ def list_by_op(nodes: Iterable[SourceNode]) -> str:
     names: dict[str, list[str]] = {}
     for node in nodes:
         names.setdefault(node.op, []).append(node.name)
-    return "\n".join(
-        f"  {op} ({len(found)}): {', '.join(found[:_SHOWN_NODES])}{', ...' * (len(found) > _SHOWN_NODES)}"
-        for op, found in sorted(names.items())
-    )
+    return "\n".join(f"  {op} ({len(found)}): {first_few(found, _SHOWN_NODES)}" for op, found in sorted(names.items()))
 
 
 class Importer(Builder):
@@ -135,8 +132,9 @@ class Importer(Builder):
             value = results[position] if position < len(results) else None
             if value is None:
                 value = Failed(UnsupportedError(f"output {position} of {node.op} is not supported", node.name))
-            elif isinstance(value, Port) and tensor and len(self._scopes) == 1 and len(value.names) < 8:
-                value.names += (tensor,) * (tensor not in unnamed)
+            is_named = tensor and tensor not in unnamed and len(self._scopes) == 1
+            if is_named and isinstance(value, Port) and len(value.names) < 8:
+                value.names += (tensor,)
             values[tensor] = value
 
     def _results(self, node: SourceNode, inputs: list[Value | None]) -> Sequence[Value | None]:
@@ -189,9 +187,9 @@ class Importer(Builder):
 
     def _note_unsupported(self, node: SourceNode) -> None:
         nested = [inner for body in node.bodies for inner in unsupported_nodes(body, self._extractors)]
-        self._unsupported |= dict.fromkeys(
-            [node] * (node.op not in self._extractors and node.op not in _OWN_OPS) + nested
-        )
+        if node.op not in self._extractors and node.op not in _OWN_OPS:
+            self._unsupported[node] = None
+        self._unsupported |= dict.fromkeys(nested)
 
     def build(self, graph: SourceGraph) -> Graph:
         """The core graph of a whole model."""

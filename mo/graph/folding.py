@@ -171,9 +171,13 @@ def fold(op: Op, inputs: Sequence[Tensor], types: Sequence[TensorType]) -> list[
     if any(isinstance(size := _size(type), int) and size > limit for type in types):
         return None
     deferred = [DeferredTensor(op, inputs, types, index, shape) for index, shape in enumerate(shapes)]
-    return [
-        ArrayTensor(t.numpy()) if t.size <= SMALL else _Computed(t) if t.steps > _MAX_STEPS else t for t in deferred
-    ]
+    return [_settled(tensor) for tensor in deferred]
+
+
+def _settled(tensor: DeferredTensor) -> Tensor:
+    if tensor.size <= SMALL:
+        return ArrayTensor(tensor.numpy())
+    return _Computed(tensor) if tensor.steps > _MAX_STEPS else tensor
 
 
 def _is_costly(op: Op, inputs: Sequence[TensorType]) -> bool:

@@ -286,7 +286,9 @@ class Graph(Network[Node]):
             yield from graph.ordered()
 
     def _terminals_like(self, node: Node) -> list[Node]:
-        return self.assigns if isinstance(node.op, Assign) else self.results if node.inputs else self.parameters
+        if isinstance(node.op, Assign):
+            return self.assigns
+        return self.results if node.inputs else self.parameters
 
     def _connect(self, port: Port, node: Node, position: int) -> None:
         assert port.graph is self, f"{port} belongs to another graph"

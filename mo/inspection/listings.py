@@ -47,7 +47,7 @@ def pass_rows(
     """The stage, the pass and its limits, for every pass in running order, whether it is switched on or not."""
     for place in TIMELINE:
         for item in schedule.ordered([item for item in schedule.passes.values() if place in schedule.places(item)]):
-            limits = [schedule.scope[item] or "", "by config" * (not item.enabled)]
+            limits = [schedule.scope[item] or "", "" if item.enabled else "by config"]
             if is_for_all:
                 targets = () if place in item.places() else registry.targets.values()
                 limits += [target.name for target in targets if item.id in target.repeats.get(place[1], ())]
@@ -72,5 +72,7 @@ def pass_list(options: Options, registry: Registry, target: str | None) -> Itera
         if stage != last:
             yield f"{(last := stage)}"
         is_off = item.id in schedule.left_out(stage.partition("/")[0], enabled, options.disable_passes)
-        label = item.id + (f" ({', '.join(limits)})" if limits else "") + " (disabled)" * is_off
+        label = f"{item.id} ({', '.join(limits)})" if limits else item.id
+        if is_off:
+            label += " (disabled)"
         yield f"  {label:44} {purpose(item)}".rstrip()

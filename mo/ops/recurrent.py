@@ -186,7 +186,8 @@ class RecurrentSequence(Op):
 
     @property
     def operands(self) -> tuple[str, ...]:
-        return ("x", "hidden", *["cell"] * (self.cell == "lstm"), "lengths", "w", "r", "bias")
+        states = ("hidden", "cell") if self.cell == "lstm" else ("hidden",)
+        return ("x", *states, "lengths", "w", "r", "bias")
 
     def general(self) -> Recurrent:
         functions = [Activation(name) for name in self.activations] * (1 + (self.direction == "bidirectional"))

@@ -180,6 +180,8 @@ class TopK(_AlongAxis):
         return x.with_shape(shape), TensorType(self.dtype, shape)
 
     def evaluate(self, x: Array, k: Array) -> Sequence[Array]:
-        keys = (-x if x.dtype.kind == "f" else ~x) if self.largest else x
+        keys = x
+        if self.largest:
+            keys = -x if x.dtype.kind == "f" else ~x
         positions = np.take(np.argsort(keys, self.axis, kind="stable"), np.arange(int(k)), self.axis)
         return np.take_along_axis(x, positions, self.axis), positions

@@ -129,6 +129,12 @@ def _from_fields(entry: InputCutInfo) -> InputSpec:
     )
 
 
+def _field_of(part: Any) -> str:
+    if isinstance(part, str):
+        return "name"
+    return "type" if _is_type(part) else "shape"
+
+
 def _is_type(value: Any) -> bool:
     return not (value is None or isinstance(value, str | numbers.Number) or is_sequence(value))
 
@@ -144,7 +150,7 @@ def _from_python(entry: Any) -> InputSpec:
         return InputSpec(shape=shape(entry))
     if not is_sequence(entry):
         raise OptionError(f"{entry!r} is not a name, a shape or a type")
-    fields = [("name" if isinstance(part, str) else "type" if _is_type(part) else "shape", part) for part in entry]
+    fields = [(_field_of(part), part) for part in entry]
     if len(dict(fields)) < len(fields):
         raise OptionError(f"{entry!r} is not one input; write (name, shape, type)")
     return _from_fields(InputCutInfo(**dict(fields)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mo.errors import OptionError
+from mo.errors import OptionError, first_few
 from mo.options import syntax
 
 _VERSION = 1
@@ -36,9 +36,9 @@ class Repairs(NamedTuple):
         return [*self.exact, *skipped, *(node for node, _ in self.spelled_out), *(node for node, _, _ in self.fences)]
 
     def lines(self) -> list[str]:
-        names = ", ".join(f"'{name}'" for name in self.exact[:_SHOWN]) + ", ..." * (len(self.exact) > _SHOWN)
+        names = first_few([f"'{name}'" for name in self.exact], _SHOWN)
         return [
-            *[f"Kept the weights of {len(self.exact)} node(s) exact: {names}."] * bool(self.exact),
+            *([f"Kept the weights of {len(self.exact)} node(s) exact: {names}."] if self.exact else []),
             *(f"Left out the pass {id}" + (f" at '{node}'." if node else ".") for id, node in self.skipped),
             *(f"Spelled out the {kind} of '{node}' in simpler ops." for node, kind in self.spelled_out),
             *(f"Put a fence in front of input {at} of the {kind} of '{node}'." for node, kind, at in self.fences),

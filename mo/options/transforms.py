@@ -25,8 +25,9 @@ class Transforms(NamedTuple):
 
 def transforms(value: Any) -> Transforms:
     """From Python, also a name, a (name, arguments) pair, or a list of those."""
-    is_one = isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], Mapping)
-    items: Sequence[Any] = [value] if is_one else list(value) if syntax.is_sequence(value) else syntax.names(value)
+    if isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], Mapping):
+        value = [value]
+    items: Sequence[Any] = list(value) if syntax.is_sequence(value) else syntax.names(value)
     found = Transforms()
     for item in items:
         is_pair = isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Mapping)

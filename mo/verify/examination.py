@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mo import ops
-from mo.errors import OptionError
+from mo.errors import OptionError, first_few
 from mo.graph.types import Array
 from mo.options.flags import Options
 from mo.verify import feeds, values
@@ -167,8 +167,7 @@ class Examination:
         if len(sizes) < _SIZES and not self.is_recorded and any(x.type.static_shape is None for x in graph.inputs):
             self.unproved.append("other sizes of the dynamic axes than these.")
         if not self._has_calls and (missed := list(unreached(graph, [trial.inputs for trial in trials]).values())):
-            more = f" and {len(missed) - 3} more" * (len(missed) > 3)
-            self.unproved.append(f"{', '.join(missed[:3])}{more}, which these inputs never ran.")
+            self.unproved.append(f"{first_few(missed, 3)}, which these inputs never ran.")
         if noise:
             self.unproved.append(f"the random numbers of '{noise[0]}', which were replaced alike on both sides.")
         has_state = self._interface.graph.assigns or self._interface.context.exposed

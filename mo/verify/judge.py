@@ -59,7 +59,8 @@ class Judge:
         self.is_quantized = any(_contains(node, (*ROUNDING, ops.Dequantize)) for node in nodes)
         self._has_half_weights = options.fp16
         halves = options.fp16 or any(port.dtype == F16 for node in nodes if node.inputs for port in node.outputs)
-        usual = QUANTIZED if self.is_quantized else HALF if halves else FULL
+        of_floats = HALF if halves else FULL
+        usual = QUANTIZED if self.is_quantized else of_floats
         self.tolerance = COMPRESSED.get(options.compress_weights or "", usual) if given is None else given
         # Fixed-point numbers are as coarse in a faint channel as in a strong one.
         self._by_line = not (self.is_quantized or options.compress_weights or options.target == "seedot")

@@ -74,7 +74,9 @@ def error_of(got: Array, want: Array, scales: Array) -> float:
 
 
 def share_that_differs(got: Array, want: Array) -> float:
-    return math.inf if got.shape != want.shape else float(np.mean(got != want)) if want.size else 0.0
+    if got.shape != want.shape:
+        return math.inf
+    return float(np.mean(got != want)) if want.size else 0.0
 
 
 def _rows(array: Array, width: int) -> Array:

@@ -39,7 +39,7 @@ class Runs(NamedTuple):
     problem: str = ""
 
 
-def run_in_process(
+def run_in_subprocess(
     owner: Format | Target,
     model: Mapping[str, Any],
     calls: Sequence[Call],

@@ -18,7 +18,7 @@ from mo.rewrite.context import Context
 from mo.verify import feeds
 from mo.verify.judge import Trial
 from mo.verify.noise import FixedNoise
-from mo.verify.processes import Call, Runs, run_in_process
+from mo.verify.processes import Call, Runs, run_in_subprocess
 from mo.verify.values import Draw
 from mo.verify.worker import carried_over
 
@@ -93,7 +93,7 @@ class Reference:
                 return Runs(None, {}, "its random numbers cannot be replaced in the framework")
             feed = dict(zip(names, trial.inputs, strict=True)) | self.source.frozen_values | noise
             calls.append(Call(feed, trial.continues, optimized))
-        runs = run_in_process(self.format, model, calls, wanted, enough=enough, python=self.options.verify_python)
+        runs = run_in_subprocess(self.format, model, calls, wanted, enough=enough, python=self.options.verify_python)
         lacking = [name for values in runs.values.values() for name in self.outputs if name not in values]
         return Runs(runs.title, {}, f"it has no tensor '{lacking[0]}'") if lacking else runs
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mo.errors import VerificationError
+from mo.errors import VerificationError, first_few
 from mo.options.flags import Options
 from mo.verify.diagnosis import Diagnosis, Finding
 from mo.verify.examination import Examination, Outcome
@@ -137,7 +137,7 @@ class Session:
         yield from self._examination.unproved
         still = self._weak_outputs()
         for name, why in still.items():
-            inside = f", though {len(result.inner)} inner tensor(s) were compared" * bool(result.inner)
+            inside = f", though {len(result.inner)} inner tensor(s) were compared" if result.inner else ""
             yield f"the values of '{name}', which is {why} here{inside}. Give real inputs with --verify_data."
         yield from _vague(result, self._examination.judge.tolerance, self._examination.judge.is_quantized, still)
         if self.outcome.saturates:
@@ -167,5 +167,5 @@ def _vague(result: Verification, usual: float, is_quantized: bool, weak: Collect
     )
     for items, reason in zip((unstable, coarse), reasons, strict=True):
         if items:
-            more = f" and {len(items) - 1} more" * (len(items) > 1)
-            yield f"'{items[0].name}'{more} to better than {max(item.tolerance for item in items):.1e}. {reason}"
+            names = first_few([f"'{item.name}'" for item in items], 1)
+            yield f"{names} to better than {max(item.tolerance for item in items):.1e}. {reason}"

@@ -20,7 +20,7 @@ from mo.options.flags import Options
 from mo.pipeline import Conversion
 from mo.rewrite.context import Context, Observer
 from mo.verify.noise import FixedNoise
-from mo.verify.processes import Call, Runs, run_in_process
+from mo.verify.processes import Call, Runs, run_in_subprocess
 from mo.verify.worker import carried_over
 
 READ_BACK = "mo's NumPy evaluation"
@@ -65,7 +65,8 @@ def write_variant(
     keeps_noise: bool = False,
 ) -> Written:
     """Converts again, with fixed numbers in the place of random ones. `change` gets the graph before it is written."""
-    conversion = Conversion(Context(options, observers=[*[FixedNoise()] * (not keeps_noise), *observers], quiet=True))
+    watching = list(observers) if keeps_noise else [FixedNoise(), *observers]
+    conversion = Conversion(Context(options, observers=watching, quiet=True))
     graph = conversion.run()
     if change:
         change(graph)
@@ -86,7 +87,7 @@ def run_written(target: Target, written: Written, calls: Sequence[Call]) -> Runs
         raise OptionError(f"--verify cannot run the target {target.name}, which has no runner and no interpreter")
     libraries = [str(path.absolute()) for path in written.context.options.verify_library]
     model = {"input_model": str(written.path), "carried": written.carried, "libraries": libraries}
-    runs = run_in_process(target, model, calls, outputs)
+    runs = run_in_subprocess(target, model, calls, outputs)
     if not runs.values and not libraries and custom_ops(written.graph):
         return _evaluated(written.graph, UNWRITTEN, written, calls)
     if runs.title is not None:

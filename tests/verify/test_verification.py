@@ -94,7 +94,7 @@ def test_data_that_does_not_fit(mo, arrays, words):
 
 @pytest.mark.parametrize(("side", "words"), [(reference, "the source was read rightly"), (written, "a runtime loads")])
 def test_what_is_missing_is_named_as_unproved(mo, monkeypatch, side, words):
-    monkeypatch.setattr(side, "run_in_process", lambda *_, **__: processes.Runs(None, {}, "not installed"))
+    monkeypatch.setattr(side, "run_in_subprocess", lambda *_, **__: processes.Runs(None, {}, "not installed"))
     found = verified(mo, PREPROCESSING)
     assert "NumPy evaluation" in found["reference" if side is reference else "written"]
     assert words in found["unproved"][0]

@@ -182,8 +182,9 @@ class ExactIntegerReduction(_Exact):
 def _as_einsum(op: Op, left: Port, right: Port) -> str:
     """The equation of a MatMul, as `Builder.einsum` takes it."""
     assert isinstance(op, ops.MatMul)
-    first = "k" if left.rank == 1 else ("...km" if op.transpose_a else "...mk")
-    second = "k" if right.rank == 1 else ("...nk" if op.transpose_b else "...kn")
+    left_matrix, right_matrix = "...km" if op.transpose_a else "...mk", "...nk" if op.transpose_b else "...kn"
+    first = "k" if left.rank == 1 else left_matrix
+    second = "k" if right.rank == 1 else right_matrix
     kept = "".join(letter for letter in "mn" if letter in first + second)
     return f"{first},{second}->...{kept}"
 

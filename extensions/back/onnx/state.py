@@ -11,7 +11,9 @@ def _filling(initial: Port) -> float | None:
     if tensor is None:
         return None
     values = tensor.numpy().ravel()
-    return 0 if not values.size else values[0].item() if (values == values[0]).all() else None
+    if not values.size:
+        return 0
+    return values[0].item() if (values == values[0]).all() else None
 
 
 def _start(initial: Port) -> tuple[str, Tensor | None]:

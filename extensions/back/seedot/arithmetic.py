@@ -87,7 +87,10 @@ class PlainMatMul(BackReplacementPattern):
         if op == ops.MatMul() and m.y.rank == 2:
             return Skip("it is plain")
         x = _swapped(b, m.x) if op.transpose_a else m.x
-        y = b.unsqueeze(m.y, [1]) if m.y.rank == 1 else _swapped(b, m.y) if op.transpose_b else m.y
+        if m.y.rank == 1:
+            y = b.unsqueeze(m.y, [1])
+        else:
+            y = _swapped(b, m.y) if op.transpose_b else m.y
         if math.prod(fixed_shape(y)[:-2]) == 1:
             return b.reshape(b.matmul(x, b.reshape(y, fixed_shape(y)[-2:])), shape)
         if x.constant is None or math.prod(fixed_shape(x)[:-2]) > 1:

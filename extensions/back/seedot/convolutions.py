@@ -58,7 +58,7 @@ class ConvolutionToChannelsLast(BackReplacementPattern):
         if rank == 3:
             op, x, filters = with_height(op), b.unsqueeze(x, [1]), b.unsqueeze(filters, [0])
         y = _convolved(b, op, x, filters) if isinstance(op, ops.Convolution) else _transposed(b, op, x, filters)
-        return b.move_axis(b.squeeze(y, [1] * (rank == 3)), -1, 1)
+        return b.move_axis(b.squeeze(y, [1]) if rank == 3 else y, -1, 1)
 
 
 def _dilated(b: Builder, weights: Port, dilations: tuple[int, ...]) -> Port:

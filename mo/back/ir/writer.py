@@ -175,7 +175,7 @@ class _Network:
         compress = isinstance(source, Weights) and self._shared.options.fp16 and not port.op.precise
         use = port, shape, compress and node not in self._exact
         if use not in self._constants:
-            name = port.node.name + "/Const" * (port.node.name in self._namesakes)
+            name = f"{port.node.name}/Const" if port.node.name in self._namesakes else port.node.name
             self._constants[use] = self._constant(port.op.tensor, shape or port.op.tensor.shape, name, use[2])
         return self._constants[use]
 

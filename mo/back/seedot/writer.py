@@ -25,7 +25,7 @@ _SAFE_LENGTH = 1000
 _COARSE_ROUNDING = 0.01
 
 
-class Value(NamedTuple):
+class Variable(NamedTuple):
     """A name of the program. It holds a port's elements in row-major order, but perhaps in another shape."""
 
     name: str
@@ -69,8 +69,8 @@ class SeeDotWriter:
         self._context = context
         self._inputs: list[tree.Let] = []
         self._steps: list[tree.Let] = []
-        self._values: dict[Port, Value] = {}
-        self._shaped: dict[tuple[str | Tensor, Ints], Value] = {}
+        self._values: dict[Port, Variable] = {}
+        self._shaped: dict[tuple[str | Tensor, Ints], Variable] = {}
         self._shared: set[str] = set()
 
     def program(self, graph: Graph, emitters: Emitters) -> list[tree.Let]:
@@ -88,16 +88,16 @@ class SeeDotWriter:
             self.let("Output", value.shape, expr=tree.reference(value.name), outputToParty=tree.CLIENT)
         return self._inputs + self._steps
 
-    def value(self, source: Port | Value) -> Value:
+    def value(self, source: Port | Variable) -> Variable:
         """`source` in whichever shape it has been computed."""
-        if isinstance(source, Value):
+        if isinstance(source, Variable):
             return source
         return self._values[source] if source.constant is None else self._constant(source, shape_of(source) or (1,))
 
-    def read(self, source: Port | Value, shape: Sequence[int] | None = None) -> tree.Node:
+    def read(self, source: Port | Variable, shape: Sequence[int] | None = None) -> tree.Node:
         """An operand that holds `source`, in its own shape or in this one."""
         if shape is None:
-            shape = source.shape if isinstance(source, Value) else shape_of(source)
+            shape = source.shape if isinstance(source, Variable) else shape_of(source)
         wanted = tuple(shape) or (1,)
         value = self._constant(source, wanted) if isinstance(source, Port) and source.constant else self.value(source)
         if value.is_position:
@@ -109,16 +109,16 @@ class SeeDotWriter:
         self._shared.add(value.name)
         return tree.reference(value.name)
 
-    def number(self, value: float) -> Value:
+    def number(self, value: float) -> Variable:
         """A constant of the server's that is not in the graph."""
         self._weights.write(as_text(self.format.integers(np.array([value]))).encode())
         return self._input((1,), tree.SERVER)
 
-    def copy(self, value: Value, shape: Ints | None = None) -> Value:
+    def copy(self, value: Variable, shape: Ints | None = None) -> Variable:
         shape = shape or value.shape
         return self.let("Reshape", shape, expr=self.read(value), shape=shape, order=None)
 
-    def let(self, kind: str, result: Sequence[int], /, **fields: Any) -> Value:
+    def let(self, kind: str, result: Sequence[int], /, **fields: Any) -> Variable:
         """Add a step whose result has the given shape."""
         if len(result) > MAX_RANK:
             raise UnsupportedError(f"SeeDot has tensors up to rank {MAX_RANK}, but this needs rank {len(result)}")
@@ -126,7 +126,7 @@ class SeeDotWriter:
         metadata = {"TFOpName": kind, "TFNodeName": re.sub(r"[^A-Za-z0-9_/.:-]", "_", self.node.name)}
         step = tree.Let(f"J{len(self._inputs) + len(self._steps)}", tree.Node(kind, {"metadata": metadata, **fields}))
         (self._inputs if kind == "Input" else self._steps).append(step)
-        return Value(step.name, tuple(result))
+        return Variable(step.name, tuple(result))
 
     @property
     def follows_relu(self) -> bool:
@@ -153,7 +153,7 @@ class SeeDotWriter:
             results = function(self, node.op, *node.inputs)
             self._values.update(zip(node.outputs, results if isinstance(results, list) else [results], strict=True))
 
-    def _output(self, port: Port, graph: Graph) -> Value:
+    def _output(self, port: Port, graph: Graph) -> Variable:
         """Athos frees or rescales an output that has another reader, so such a one is copied."""
         value = self.value(port)
         if not (port.type.is_float or value.is_position):
@@ -161,12 +161,12 @@ class SeeDotWriter:
         is_repeated = [self._values.get(other) for other in graph.outputs].count(value) > 1
         return self.copy(value) if is_repeated or value.name in self._shared else value
 
-    def _input(self, shape: Ints, party: tree.Member) -> Value:
+    def _input(self, shape: Ints, party: tree.Member) -> Variable:
         value = self.let("Input", shape, shape=shape, dataType="float32", isSecret=True, inputByParty=party)
         self._shared.add(value.name)
         return value
 
-    def _constant(self, port: Port, shape: Ints) -> Value:
+    def _constant(self, port: Port, shape: Ints) -> Variable:
         tensor = port.constant
         assert tensor is not None
         if (tensor, shape) not in self._shaped:

@@ -75,7 +75,7 @@ def read_network(file: MappedFile) -> Network:
         producers = {tensor: function for function in functions for tensor in function.outputs}
         return Network(variables, functions, producers, outputs.of(_field(document, "root", str)))
     except ModelError as error:
-        hint = " A trainer's .ckp file has no graph; convert the file beside it." * ("root" not in document)
+        hint = "" if "root" in document else " A trainer's .ckp file has no graph; convert the file beside it."
         raise ModelError(f"'{file.name}' is not a CNTK model: {error}.{hint}") from None
 
 

@@ -25,11 +25,15 @@ class _StartAgain(Exception):
 
 
 def _ports(value: Value) -> list[Port]:
-    return [value] if isinstance(value, Port) else value.ports if isinstance(value, TensorList) else []
+    if isinstance(value, Port):
+        return [value]
+    return value.ports if isinstance(value, TensorList) else []
 
 
 def _rebuilt(like: Value, ports: Iterator[Port]) -> Value:
-    return next(ports) if isinstance(like, Port) else like.with_ports(ports) if isinstance(like, TensorList) else like
+    if isinstance(like, Port):
+        return next(ports)
+    return like.with_ports(ports) if isinstance(like, TensorList) else like
 
 
 def _obstacle(first: Value, second: Value) -> Blocked | None:

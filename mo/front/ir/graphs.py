@@ -120,7 +120,7 @@ class GraphReader:
         def public(port: _PortId) -> list[str]:
             """Version 10 knows an input or output by its layer, and so does a port without names."""
             layer, listed = layers[port[0]], own[port]
-            legacy = layer.name + f".{list(layer.outputs).index(port[1])}" * (len(layer.outputs) > 1)
+            legacy = f"{layer.name}.{list(layer.outputs).index(port[1])}" if len(layer.outputs) > 1 else layer.name
             if not listed or (self.version == 10 and legacy not in taken):
                 return [*listed, legacy]
             return listed

@@ -78,5 +78,5 @@ def _run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict
     shapes, types = {name: x.shape for name, x in used.items()}, {name: x.dtype for name, x in used.items()}
     executor = net.simple_bind(mx.cpu(), grad_req="null", type_dict=types, **shapes)
     for name, array in (*executor.arg_dict.items(), *executor.aux_dict.items()):
-        array[:] = used[name] if name in used else stored[name].asnumpy() if name in stored else 0
+        array[:] = used.get(name, stored[name].asnumpy() if name in stored else 0)
     return {name: output.asnumpy() for name, output in zip(found, executor.forward(is_train=False))}

@@ -73,7 +73,8 @@ def _edge(edge: Any, node_count: int) -> Edge:
 def _entry(node: Any, position: int, *, is_early: bool) -> Entry:
     op, name = _field(node, "op", str), _field(node, "name", str)
     # Where `param` holds an op's attributes, `attr` holds only the user's notes.
-    key = "param" if node.get("param") else "attrs" if "attrs" in node else "attr"
+    newer_key = "attrs" if "attrs" in node else "attr"
+    key = "param" if node.get("param") else newer_key
     texts = {} if key == "attr" and "param" in node and op != VARIABLE else _field(node, key, dict, {})
     attributes = {k: _value(str(text)) for k, text in texts.items() if op == VARIABLE or not _NOTES.fullmatch(k)}
     # Until 0.9.5 this meant all axes.

@@ -26,7 +26,9 @@ Guard: TypeAlias = frozenset[tuple[str, int]]
 
 
 def _kind(node: SourceNode | None) -> str:
-    return "" if node is None else "Switch" if node.op == "_SwitchN" else node.op.removeprefix("Ref")
+    if node is None:
+        return ""
+    return "Switch" if node.op == "_SwitchN" else node.op.removeprefix("Ref")
 
 
 def has_flow(nodes: Iterable[SourceNode]) -> bool:

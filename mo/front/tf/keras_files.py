@@ -63,7 +63,9 @@ def _objects(config: Any) -> Iterator[dict[str, Any]]:
         item = pending.pop()
         if isinstance(item, dict):
             yield item
-        pending += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
+            pending += item.values()
+        elif isinstance(item, list):
+            pending += item
 
 
 def _check_no_code(config: Any, file: MappedFile) -> None:

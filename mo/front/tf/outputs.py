@@ -70,7 +70,9 @@ def output_count(node: SourceNode) -> int:
     """An op that is not listed has one, or as many as are read."""
     count = _COUNTS.get(node.op, 1)
     value = node.attributes.get(count, 1) if isinstance(count, str) else count
-    return len(value) if isinstance(value, tuple) else value if isinstance(value, int) else 1
+    if isinstance(value, tuple):
+        return len(value)
+    return value if isinstance(value, int) else 1
 
 
 def node_name(tensor: str) -> str:

@@ -72,9 +72,8 @@ def _parse(file: MappedFile, options: Options) -> tuple[str, Any]:
             return kind, SCHEMA.parse_text(kind, file)
     if options.input_model_is_text:
         return "GraphDef", SCHEMA.parse_text("GraphDef", file)
-    kind = _binary_kind(file) or (
-        "SavedModel" if options.saved_model_dir else "MetaGraph" if options.input_meta_graph else "GraphDef"
-    )
+    kind_of_graph = "MetaGraph" if options.input_meta_graph else "GraphDef"
+    kind = _binary_kind(file) or ("SavedModel" if options.saved_model_dir else kind_of_graph)
     return kind, SCHEMA.parse(kind, file)
 
 

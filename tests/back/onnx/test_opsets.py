@@ -1,6 +1,7 @@
 """The op set that is written: the lowest from 17 up by default, and 11 and 12 on request."""
 
 import numpy as np
+import onnx
 import pytest
 
 import mo

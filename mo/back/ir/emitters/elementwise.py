@@ -99,7 +99,8 @@ def elu(w: IrWriter, op: ops.Elu, *inputs: Port) -> Layer:
 
 @emitter("ir", ops.Swish)
 def swish(w: IrWriter, op: ops.Swish, *inputs: Port) -> Layer:
-    return Layer("Swish", 4, [*inputs, *[np.array(op.beta, w.node.output.dtype)] * (op.beta != 1)])
+    beta = [] if op.beta == 1 else [np.array(op.beta, w.node.output.dtype)]
+    return Layer("Swish", 4, [*inputs, *beta])
 
 
 @emitter("ir", ops.Gelu)

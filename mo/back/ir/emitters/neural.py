@@ -29,13 +29,13 @@ def _grouped(weights: Port, groups: int) -> Input:
 
 @emitter("ir", ops.Convolution)
 def convolution(w: IrWriter, op: ops.Convolution, x: Port, weights: Port) -> Layer:
-    kind = "Group" * (op.groups > 1) + "Convolution"
+    kind = "GroupConvolution" if op.groups > 1 else "Convolution"
     return Layer(kind, 1, [x, _grouped(weights, op.groups)], dilations=op.dilations, **_window(op))
 
 
 @emitter("ir", ops.ConvolutionTranspose)
 def convolution_transpose(w: IrWriter, op: ops.ConvolutionTranspose, x: Port, weights: Port) -> Layer:
-    kind = "Group" * (op.groups > 1) + "ConvolutionBackpropData"
+    kind = "GroupConvolutionBackpropData" if op.groups > 1 else "ConvolutionBackpropData"
     operands = [x, _grouped(weights, op.groups)]
     return Layer(kind, 1, operands, dilations=op.dilations, output_padding=op.output_padding, **_window(op))
 

@@ -149,7 +149,9 @@ def reduction(
     axis: int = 0,
     coeff: float = 1,
 ) -> Port:
-    terms = b.apply(ops.Abs(), x) if operation == "ASUM" else x * x if operation == "SUMSQ" else x
+    terms = x * x if operation == "SUMSQ" else x
+    if operation == "ASUM":
+        terms = b.apply(ops.Abs(), x)
     kind = ops.ReduceMean if operation == "MEAN" else ops.ReduceSum
     total = b.reduce(kind, terms, range(normalize_axis(axis, x.rank), x.rank))
     return total if coeff == 1 else total * coeff

@@ -140,7 +140,8 @@ _OPERATIONS = (*_BINARY, "hypot")
 _OF_TENSORS = {
     spelling: name
     for name in _OPERATIONS
-    for spelling in (f"_{name}", f"broadcast_{name}", *[f"_{name.title()}"] * (name not in ("add", "sub")))
+    for spelling in (f"_{name}", f"broadcast_{name}", f"_{name.title()}")
+    if spelling not in ("_Add", "_Sub")
 } | {f"elemwise_{name}": name for name in ("add", "sub", "mul", "div")}
 # With whether the scalar is the left operand.
 _OF_SCALARS = {

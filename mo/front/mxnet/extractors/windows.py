@@ -152,7 +152,9 @@ def pooling(
         y = b.max_pool(x, kernel, strides=stride, pads_end=[kernel[0] - 1])
     else:
         y = _pool(b, x, pool_type, kernel, stride, pad, pooling_convention == "full", count_include_pad is not False)
-    return _restored(b, y if power == 1 else b.sqrt(y) if power == 2 else cube_root(b, y), layout)
+    if power != 1:
+        y = b.sqrt(y) if power == 2 else cube_root(b, y)
+    return _restored(b, y, layout)
 
 
 @extractor("mxnet", "Pooling_v1")

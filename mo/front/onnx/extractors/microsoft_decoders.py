@@ -118,7 +118,9 @@ def group_query_attention(
     if do_rotary:
         if cosines is None or sines is None:
             raise ModelError("do_rotary needs the tables of cosines and sines")
-        at = own if positions is None else positions if mask else _given_positions(b, positions, steps, total)
+        at = own
+        if positions is not None:
+            at = positions if mask else _given_positions(b, positions, steps, total)
         queries, keys = (rotated(b, x, at, cosines, sines, interleaved=rotary_interleaved) for x in (queries, keys))
     if mask and past_key and past_value:
         keys, values = b.concat([past_key, keys], 2), b.concat([past_value, values], 2)

@@ -15,7 +15,10 @@ from mo.graph.types import F32, I64
 
 def _transform(b: Builder, x: Port, axis: int, length: Port | None, *, inverse: bool, onesided: bool) -> Port:
     size = b.size_of(x, axis)
-    length = b.convert(b.scalar(length), I64) if length else 2 * (size - 1) if inverse and onesided else size
+    if length:
+        length = b.convert(b.scalar(length), I64)
+    else:
+        length = 2 * (size - 1) if inverse and onesided else size
     op = ops.DFT(axis=axis, inverse=inverse, real=onesided)
     if onesided and not inverse:
         if x.shape[-1] == 2:
@@ -64,7 +67,10 @@ def stft(
     # PyTorch's exporters leave out the last axis of a real signal.
     signal = b.unsqueeze(signal, [2]) if signal.rank == 2 else signal
     total = b.size_of(signal, 1)
-    size = b.convert(b.scalar(length), I64) if length else b.size_of(window, 0) if window else total
+    if length:
+        size = b.convert(b.scalar(length), I64)
+    else:
+        size = b.size_of(window, 0) if window else total
     starts = b.range(0, total - size + 1, b.convert(step, I64))
     frames = b.gather(signal, b.unsqueeze(starts, [1]) + b.range(0, size), 1)
     if window is not None:

@@ -30,7 +30,9 @@ def from_parts(b: Builder, node: SourceNode, real: Port, imaginary: Port) -> Val
 def real_number(b: Builder, node: SourceNode, x: Complex) -> Port:
     if node.op == "Angle":
         return formulas.atan2(b, x.imaginary, x.real)
-    return x.magnitude(b) if node.op == "ComplexAbs" else x.real if node.op == "Real" else x.imaginary
+    if node.op == "ComplexAbs":
+        return x.magnitude(b)
+    return x.real if node.op == "Real" else x.imaginary
 
 
 @extractor("tf", "Conj")

@@ -27,7 +27,9 @@ Fused: TypeAlias = Literal[0, 1, 2, 3, 4]
 def activate(b: Builder, x: Port, activation: Fused) -> Port:
     if activation in (2, 3):
         return b.clamp(x, -1, 1) if activation == 2 else b.clamp(x, 0, 6)
-    return b.apply(ops.Tanh(), x) if activation == 4 else b.relu(x) if activation else x
+    if activation == 4:
+        return b.apply(ops.Tanh(), x)
+    return b.relu(x) if activation else x
 
 
 # Only the recurrent kernels apply a fused tanh; the others pass over it.
@@ -174,7 +176,9 @@ def rfft2d(b: Builder, node: SourceNode, x: Port, lengths: Port) -> Value:
 
 @extractor("tflite", "REAL", "IMAG", "COMPLEX_ABS")
 def real_number(b: Builder, node: SourceNode, x: Complex) -> Port:
-    return x.magnitude(b) if node.op == "COMPLEX_ABS" else x.real if node.op == "REAL" else x.imaginary
+    if node.op == "COMPLEX_ABS":
+        return x.magnitude(b)
+    return x.real if node.op == "REAL" else x.imaginary
 
 
 @extractor("tflite", "RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL")
