@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from mo.errors import ModelError, UnsupportedError
-from mo.front.caffe.prototxt import Message, listed
+from mo.front.prototxt import Message, listed
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mo.errors import ModelError
-from mo.front.caffe.prototxt import Message
 from mo.front.importer import Importer
+from mo.front.prototxt import Message
 from mo.graph.dims import Dim, may_equal
 from mo.graph.graph import Port
 from mo.graph.tensors import ArrayTensor, checked_shape

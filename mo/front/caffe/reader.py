@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from mo.errors import ModelError, MoError, OptionError
-from mo.front.caffe import prototxt
+from mo.front import prototxt
 from mo.front.caffe.blobs import read_mean, read_weights
 from mo.front.caffe.layers import Layer, read_layers, value_of, values_of
-from mo.front.caffe.prototxt import Message
 from mo.front.caffe.sharing import OVERWRITTEN, with_overwrites
 from mo.front.detection import check_not_impostor
 from mo.front.formats import open_model
+from mo.front.prototxt import Message
 from mo.front.source import SourceGraph, SourceNode
 from mo.graph.dims import Dim, Shape, unknown
 from mo.graph.files import MappedFile

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from mo.errors import ModelError
 from mo.front.caffe.layers import Layer
-from mo.front.caffe.prototxt import listed
+from mo.front.prototxt import listed
 
 # A layer of ours: (a blob with the memory's present values, a blob with older ones) -> the second, brought up to date.
 OVERWRITTEN = "mo.Overwritten"

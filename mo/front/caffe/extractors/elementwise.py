@@ -9,10 +9,10 @@ from typing import Literal
 from mo import ops
 from mo.errors import ModelError
 from mo.front.caffe.parameters import learned, optional_bias
-from mo.front.caffe.prototxt import Message
 from mo.front.common.formulas import leaky_relu, selu
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
+from mo.front.prototxt import Message
 from mo.front.source import SourceNode
 from mo.graph.dims import Shape, may_equal
 from mo.graph.graph import Port

@@ -9,11 +9,11 @@ from mo import ops
 from mo.errors import ModelError, UnsupportedError
 from mo.front.caffe.layers import values_of
 from mo.front.caffe.parameters import learned
-from mo.front.caffe.prototxt import Message
 from mo.front.caffe.sharing import OVERWRITTEN
 from mo.front.common.reshaping import merge_axes, replace_axes
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
+from mo.front.prototxt import Message
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.tensors import checked_shape

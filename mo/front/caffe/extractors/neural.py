@@ -10,10 +10,10 @@ import numpy as np
 from mo import ops
 from mo.errors import ModelError
 from mo.front.caffe.parameters import learned, optional_bias
-from mo.front.caffe.prototxt import Message
 from mo.front.common.reshaping import merge_axes
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
+from mo.front.prototxt import Message
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import F32, I32, normalize_axis

@@ -9,11 +9,11 @@ from typing import Literal
 from mo import ops
 from mo.errors import ModelError, UnknownRankError, UnsupportedError
 from mo.front.caffe.parameters import learned, optional_bias, per_axis
-from mo.front.caffe.prototxt import Message
 from mo.front.common.reshaping import merge_axes, sizes_of
 from mo.front.common.window_cells import max_positions_in_planes, unfolded
 from mo.front.extractors import extractor
 from mo.front.importer import Importer
+from mo.front.prototxt import Message
 from mo.front.source import SourceNode
 from mo.graph.dims import ceil_divide
 from mo.graph.graph import Port
