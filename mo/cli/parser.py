@@ -58,7 +58,7 @@ _OLDEST = (
     "mean_values scale_values scale reverse_input_channels layout source_layout target_layout compress_to_fp16 "
     "static_shape extensions transformations_config log_level silent input_model_is_text saved_model_dir "
     "saved_model_tags input_meta_graph input_checkpoint input_proto input_symbol nd_prefix_name pretrained_model_name "
-    "help version"
+    "tensorflow_object_detection_api_pipeline_config help version"
 )
 
 _LISTS = """

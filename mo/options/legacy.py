@@ -41,7 +41,6 @@ OLD_FLAGS: dict[str, OldFlag] = {
     "move_to_preprocess": OldFlag("the mean is part of the model"),
     "disable_weights_compression": OldFlag("quantized weights keep the type that they have in the source"),
     **_each("example_input example_output", OldFlag("export the model to ONNX, or give --input_shape", True, False)),
-    "tensorflow_object_detection_api_pipeline_config": OldFlag(DETECTION_API, True, False),
     "tensorflow_custom_operations_config_update": OldFlag("write a front pass (see docs/extensions.md)", True, False),
     "k": OldFlag(f"layers are not mapped by an XML file: {_CUSTOM_LAYERS}", True, False),
     "enable_ssd_gluoncv": OldFlag("the graph converts without it, and keeps GluonCV's own outputs", True),

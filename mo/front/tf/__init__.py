@@ -59,6 +59,11 @@ FORMAT = Format(
             excludes=["input_model", "saved_model_dir"],
         ),
         Flag("--input_checkpoint", Path, "The variables of a graph that is not frozen."),
+        Flag(
+            "--tensorflow_object_detection_api_pipeline_config",
+            Path,
+            "The pipeline.config of an Object Detection API model. The output is then one list of detections.",
+        ),
     ],
     ignored_attributes=frozenset(_IGNORED.split()),
     commutative={"Add", "AddV2", "Mul", "Maximum", "Minimum"},

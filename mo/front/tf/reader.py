@@ -34,6 +34,18 @@ _DEFAULT_SIGNATURE = "serving_default"
 
 
 def read(context: Context) -> SourceGraph:
+    path = context.options.tensorflow_object_detection_api_pipeline_config
+    if path is None:
+        return _read_model(context)
+    from mo.front.tf.detectors.config import read_config
+    from mo.front.tf.detectors.interface import list_detections
+
+    config, graph = read_config(path), _read_model(context)
+    list_detections(graph, config)
+    return graph
+
+
+def _read_model(context: Context) -> SourceGraph:
     options = context.options
     path = options.saved_model_dir or options.input_meta_graph or options.input_model
     if not isinstance(path, Path | bytes) and not hasattr(path, "SerializeToString"):
