@@ -13,9 +13,11 @@ from mo.options.legacy import DETECTION_API
 from mo.rewrite.plugins import built_in_folder
 from mo.rewrite.schedule import Schedule
 
-# The old tool's configs for detection models, by file name and by the ids in them.
-_REFUSED_NAMES = re.compile(r".*(?:_support|efficientdet|retinanet).*\.json")
-_REFUSED_IDS = ("ObjectDetectionAPI", "AutomlEfficientDet", "RetinaNet", "SSDToolboxDetectionOutput")
+# The old tool had a config for each version of the Object Detection API. One pass stands for all their ids.
+_API_NAMES, _API_PASS = re.compile(r".*_support.*\.json"), "ObjectDetectionAPI"
+# Its configs for other detection models, by file name and by the ids in them.
+_REFUSED_NAMES = re.compile(r".*(?:efficientdet|retinanet|ssd_toolbox).*\.json")
+_REFUSED_IDS = ("AutomlEfficientDet", "RetinaNet", "SSDToolboxDetectionOutput")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -25,14 +27,20 @@ def shipped_configs() -> dict[str, Path]:
 def load_configs(path: Path, schedule: Schedule) -> dict[str, dict[str, Any]]:
     """Attributes by pass id. Old scripts name shipped files by a path into an installation that is gone."""
     refusal = UnsupportedError(f"--transformations_config '{path}' is not supported: {DETECTION_API}.")
+    entries: list[dict[str, Any]] = []
     if not path.exists():
         name = re.split(r"[/\\]", str(path))[-1].lower()
-        if _REFUSED_NAMES.fullmatch(name):
+        if _API_NAMES.fullmatch(name):
+            entries = [{"id": _API_PASS}]
+        elif _REFUSED_NAMES.fullmatch(name):
             raise refusal
         path = shipped_configs().get(name, path)
     configs: dict[str, dict[str, Any]] = {}
-    for entry in _entries(path):
+    for entry in entries or _entries(path):
         id = schedule.current(entry["id"])
+        if id.startswith(_API_PASS) and id not in schedule.passes and _API_PASS in schedule.passes:
+            configs[_API_PASS] = {}
+            continue
         if id not in schedule.passes:
             if id.startswith(_REFUSED_IDS):
                 raise refusal

@@ -96,7 +96,7 @@ def test_usage_errors_give_status_2(mo, flags):
         ("--data_type FP32 --compress_to_fp16", "contradicts"),
         ("--use_legacy_frontend --use_new_frontend", "together"),
         ("--model_name a/b", "--output_dir"),
-        ("--transformations_config /gone/ssd_v2_support.json", "keeps TensorFlow's own outputs"),
+        ("--transformations_config /gone/ssd_v2_support.json", "needs --tensorflow_object_detection_api"),
         ("--transformations_config /gone/automl_efficientdet.json", "keeps TensorFlow's own outputs"),
     ],
 )
