@@ -6,18 +6,30 @@ from mo.plugin import FrontReplacementPattern, OptionError, SourceGraph
 
 
 def _suppresses(graph: SourceGraph) -> bool:
-    return any("NonMaxSuppression" in op for op in {node.op for node in graph.walk()})
+    return any("NonMaxSuppression" in node.op for node in graph.walk())
+
+
+class FlattenDetectorFlow(FrontReplacementPattern):
+    """A detector's loop over one image -> its body; a conditional that picks a size -> Select."""
+
+    run_before = ("BatchSuppressions",)
+
+    def run(self, graph: SourceGraph) -> None:
+        has_config = self.context.options.tensorflow_object_detection_api_pipeline_config
+        if self.context.is_main(graph) and (has_config or _suppresses(graph)):
+            from mo.front.tf.detectors.flow import mark_flow
+
+            mark_flow(graph)
 
 
 class BatchSuppressions(FrontReplacementPattern):
-    """The Object Detection API's suppression for each class -> one for all; its loops over one image -> their bodies."""
+    """The Object Detection API's suppression for each class -> one for all, with results of fixed sizes."""
 
     def run(self, graph: SourceGraph) -> None:
         if _suppresses(graph):
-            from mo.front.tf.detectors import batching
+            from mo.front.tf.detectors.batching import batch_suppressions
 
-            batching.mark_image_loops(graph)
-            batching.batch_suppressions(graph)
+            batch_suppressions(graph)
 
 
 class ObjectDetectionAPI(FrontReplacementPattern):

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Dict, List, Optional, Tuple
 
+import numpy as np
 import tensorflow as tf
 from google.protobuf import message, text_format
 from tensorflow.core.protobuf import saved_model_pb2
@@ -75,7 +76,29 @@ def _run_keras(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -
     return dict(zip(model["outputs"], outputs))
 
 
+def _listed(boxes: Any, scores: Any, classes: Any, counts: Any, logits: Any = None) -> List[Any]:
+    """The Object Detection API's results as the rows of a DetectionOutput, the same as a matrix, and the masks."""
+    real = np.arange(scores.shape[1]) < counts[:, None]
+    rows, count = np.zeros((scores.size, 7), np.float32), real.sum()
+    rows[:count] = np.column_stack([np.nonzero(real)[0], classes[real], scores[real], boxes[real][:, [1, 0, 3, 2]]])
+    rows[count : count + 1, 0] = -1
+    masks = [] if logits is None else [1 / (1 + np.exp(-logits[np.argsort(~real.ravel(), kind="mergesort")]))]
+    return [rows[None, None], rows, *masks]
+
+
 def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
+    # With a pipeline config, mo has added this node and the input image_info to the graph.
+    listing = next((node for node in model["nodes"] if node[0] == "mo.detections"), None)
+    if listing is None:
+        return _run_model(model, feed, wanted)
+    _, lists, results = listing
+    values = _run_model(model, {name: x for name, x in feed.items() if name != "image_info"}, [*wanted, *lists])
+    if all(name in values for name in lists):
+        values.update(zip(results, _listed(*(values[name] for name in lists))))
+    return {name: values[name] for name in wanted if name in values}
+
+
+def _run_model(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
     if Path(model.get("input_model") or "").suffix.lower() in (".keras", ".h5", ".hdf5"):
         return _run_keras(model, feed, wanted)
     meta, checkpoint = _load(model)

@@ -9,7 +9,7 @@ from mo.front.tf.detectors import merging, per_class
 from mo.front.tf.detectors.box_terms import gathered
 from mo.front.tf.detectors.fitting import fitted_lists
 from mo.front.tf.detectors.merging import Merged
-from mo.front.tf.detectors.names import FITTED, IMAGE_LOOP, SUPPRESSION
+from mo.front.tf.detectors.names import FITTED, SUPPRESSION
 from mo.front.tf.detectors.per_class import OneClass, Settings
 from mo.front.tf.detectors.selection import Limits
 from mo.front.tf.detectors.suppression import Plan
@@ -32,13 +32,6 @@ def batch_suppressions(graph: SourceGraph) -> None:
             graph.unnamed.add(name)
             t.replace(term, name)
     graph.prune()
-
-
-def mark_image_loops(graph: SourceGraph) -> None:
-    """Any loop may be one over the images. Only its extractor knows the sizes that tell."""
-    for node in graph:
-        if node.op in ("While", "StatelessWhile"):
-            node.op = IMAGE_LOOP
 
 
 def _tensor_of(t: Terms, x: Value) -> str | None:

@@ -60,8 +60,10 @@ def _differences(graph: SourceGraph, rows: SourceNode) -> Iterator[str]:
         yield from _stage_differences(config.detections, stages[0], _DETECTION_FIELDS)
     yield from _decoding_differences(graph, rows, config)
     has_masks = len(rows.inputs) > 4
-    if has_masks != config.predicts_masks and (has_masks or config.has_mask_stage):
-        yield f"predict_instance_masks is {str(not has_masks).lower()}, but the graph has {'' if has_masks else 'no '}masks"
+    if has_masks and not config.predicts_masks:
+        yield "predict_instance_masks is false, but the graph has masks"
+    if config.predicts_masks and config.has_mask_stage and not has_masks:
+        yield "predict_instance_masks is true, but the graph has no masks"
 
 
 def _nested(graph: SourceGraph, nodes: Iterable[SourceNode]) -> Iterator[tuple[SourceGraph, SourceNode]]:

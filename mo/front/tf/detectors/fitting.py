@@ -20,15 +20,19 @@ def fitted_lists(t: Terms) -> Iterator[tuple[Term, Value, tuple[int, ...]]]:
 def _sliced_and_padded(t: Terms, term: Term) -> tuple[Value, tuple[int, ...]] | None:
     match term.args:
         case (Term("Slice", (x, _, _)), Term("Pack", (_, _, tuple(gaps)))):
-            wanted = [gap.args[0] for gap in gaps if isinstance(gap, Term) and gap.args]
+            wanted = [gap.args[0] if isinstance(gap, Term) and gap.args else -1 for gap in gaps]
         case _:
             return None
-    sizes = tuple(size for size in wanted if isinstance(size, int) and size > 0)
+    sizes = tuple(size for size in wanted if isinstance(size, int))
     zeros = (0,) * len(sizes)
-    kept = tuple(t("Select", t("Greater", t("Sub", t("Size", x, at), n), 0), n, -1) for at, n in enumerate(sizes))
-    cut = t("Slice", x, zeros, kept)
-    gaps = tuple(t("Sub", n, t("Size", cut, at)) for at, n in enumerate(sizes))
+    cut = t("Slice", x, zeros, tuple(_kept(t, x, at, n) for at, n in enumerate(sizes)))
+    gaps = tuple(0 if n == -1 else t("Sub", n, t("Size", cut, at)) for at, n in enumerate(sizes))
     return (x, sizes) if term is t("Pad", cut, t("Pack", "1", zeros, gaps)) else None
+
+
+def _kept(t: Terms, x: Value, axis: int, size: int) -> Value:
+    """To Slice, -1 means all."""
+    return -1 if size == -1 else t("Select", t("Greater", t("Sub", t("Size", x, axis), size), 0), size, -1)
 
 
 def _cut_or_joined(t: Terms, term: Term) -> tuple[Value, tuple[int, ...]] | None:

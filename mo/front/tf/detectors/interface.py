@@ -34,11 +34,14 @@ def list_detections(graph: SourceGraph, config: Config) -> None:
     masks = _output(graph, _MASKS) if config.proposals else None
     rows, matrix, planes = (graph.unique_name(f"{_NODE}:{at}") for at in range(3))
     # With the old tool's scripts, --output names TensorFlow's lists and means the rows.
-    names = ("detection_output",) if config.proposals else _ssd_names(graph, lists[0])
+    names = ("detection_output", "detection_output:0") if config.proposals else _ssd_names(graph, lists[0])
     outputs = [Endpoint(rows, names, _LISTS)]
     inputs = [_without_name(graph, tensor) for tensor in lists]
     if masks:
-        outputs += [Endpoint(planes, ("masks",), (_MASKS,)), Endpoint(matrix, ("reshape_do_2d",))]
+        outputs += [
+            Endpoint(planes, ("masks", "masks:0"), (_MASKS,)),
+            Endpoint(matrix, ("reshape_do_2d", "reshape_do_2d:0")),
+        ]
         inputs.append(_mask_logits(graph, _without_name(graph, masks)))
     attributes = {"config": config, "exported_size": exported_size}
     graph.add(SourceNode(ROWS, inputs, attributes, _NODE, [rows, matrix, planes][: 3 if masks else 2]))
@@ -50,10 +53,16 @@ def add_image_info(graph: SourceGraph) -> None:
     """After the cut, since scripts give a shape for the image alone. Nothing reads it: the graph knows the sizes."""
     for node in graph:
         if node.op == ROWS and node.attributes["config"].proposals and graph.inputs:
-            # An alias marks an input that lists such as --layout's are meant for.
-            if not any(endpoint.aliases for endpoint in graph.inputs):
-                graph.inputs = [endpoint._replace(aliases=endpoint.names) for endpoint in graph.inputs]
-            graph.add_input(_IMAGE_INFO, TensorType(F32, (1, 3)))
+            graph.inputs = list(map(_with_short_name, graph.inputs))
+            tensor = graph.unique_name(_IMAGE_INFO)
+            graph.add(SourceNode(INPUT, (), {"type": TensorType(F32, (1, 3))}, tensor, [tensor]))
+            graph.inputs.append(Endpoint(tensor, (tensor, f"{tensor}:0")))
+
+
+def _with_short_name(endpoint: Endpoint) -> Endpoint:
+    """The alias also tells lists without names, such as --layout's, which inputs they are for."""
+    short = endpoint.names[0].removesuffix(":0")
+    return Endpoint(endpoint.tensor, tuple(dict.fromkeys([*endpoint.names, short])), (*endpoint.aliases, short))
 
 
 def _output(graph: SourceGraph, name: str) -> str | None:

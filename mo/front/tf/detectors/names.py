@@ -3,4 +3,6 @@
 SUPPRESSION = "tf.ClassSuppression"
 FITTED = "tf.Fitted"
 IMAGE_LOOP = "tf.ImageLoop"
+# Ends in "If", by which the ordinary extractor knows how to read its condition.
+SIZE_CHOICE = "tf.SizeIf"
 ROWS = "tf.DetectionRows"

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mo.front.source import CONSTANT, IDENTITIES, IDENTITY, SourceGraph, SourceNode
+from mo.front.tf.detectors.names import SIZE_CHOICE
 from mo.front.tf.frames import BRANCH
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import F32, I32
@@ -114,7 +115,8 @@ class Terms:
 
     def _read(self, node: SourceNode, values: dict[str, Value]) -> None:
         args = [values[name] if name in values else self("Tensor", name) for name in node.inputs]
-        results = self._branch(node, args, values) if node.op == BRANCH else self._results(node, args)
+        is_branch = node.op in (BRANCH, SIZE_CHOICE) and not any(body.inputs for body in node.bodies)
+        results = self._branch(node, args, values) if is_branch else self._results(node, args)
         for position, tensor in enumerate(node.outputs):
             values[tensor] = results[position] if position < len(results) else self("Tensor", tensor)
 

@@ -1,23 +1,21 @@
-"""The recognized parts of a detector: tf.ClassSuppression, tf.Fitted, tf.ImageLoop and tf.DetectionRows."""
+"""The recognized parts of a detector: tf.ClassSuppression, tf.Fitted, tf.ImageLoop, tf.SizeIf and tf.DetectionRows."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from mo import ops
 from mo.builder import Builder
 from mo.builder.boxes import chosen_first, exact, numbered
 from mo.errors import ModelError
-from mo.front.common.boxes import LOWEST, padded_to
-from mo.front.common.tensor_lists import TensorList
+from mo.front.common.boxes import LOWEST
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Blocked, Importer
-from mo.front.source import SourceGraph, SourceNode
-from mo.front.tf.detectors.names import FITTED, IMAGE_LOOP, ROWS, SUPPRESSION
-from mo.front.tf.detectors.selection import Limits
+from mo.front.source import SourceNode
+from mo.front.tf.detectors import flow
+from mo.front.tf.detectors.names import FITTED, IMAGE_LOOP, ROWS, SIZE_CHOICE, SUPPRESSION
 from mo.front.tf.detectors.suppression import Plan, detect
-from mo.front.tf.extractors.control_flow import while_
+from mo.front.tf.extractors.control_flow import branch, while_
 from mo.graph.graph import Port
 from mo.graph.types import F32, I64, Ints
 
@@ -77,43 +75,29 @@ def class_suppression(
     return [found.count, *padded, *(b.slice(x, [0], [0], [found.count]) for x in lists)]
 
 
+def _sized(b: Builder, x: Port, axis: int, size: int) -> list[int | Port]:
+    return [size if at == axis else b.size_of(x, at) for at in range(x.rank)]
+
+
 @extractor("tf", FITTED)
 def fitted(b: Builder, node: SourceNode, x: Port, *, sizes: Ints) -> Port:
-    """Cuts the leading axes, or fills them up with zeros."""
+    """Cuts the leading axes, or fills them up with zeros. A size of -1 leaves its axis alone."""
     for axis, size in enumerate(sizes):
-        if b.flexible(x).shape[axis] != size:
-            x = padded_to(b, b.slice(x, [axis], [0], [size]), size, axis)
+        if size not in (-1, b.flexible(x).shape[axis]):
+            # In this order the runtime, too, sees that the size is fixed.
+            longer = b.pad(x, [0] * x.rank, [size if at == axis else 0 for at in range(x.rank)])
+            x = b.reshape(b.slice(longer, [axis], [0], [size]), _sized(b, x, axis, size))
     return x
-
-
-def _holds(b: Importer, test: SourceGraph, values: Sequence[Value]) -> bool | None:
-    """None if the shapes do not settle it."""
-    result = b.inline(test, values)[0]
-    known = result.type.known if isinstance(result, Port) and result.type.dims == () else None
-    return None if known is None else bool(known)
-
-
-def _of_one_image(b: Importer, value: Value) -> Value:
-    if not isinstance(value, TensorList):
-        return value
-    if value.items is None:
-        return replace(value, reserved=b.constant(1, I64), single=not value.grows)
-    # This fails if the written model is reshaped to a larger batch, whose other images would be passed over.
-    return replace(value, items=b.reshape(value.items, [1, b.shape_of(value.items, range(1, value.items.rank))]))
 
 
 @extractor("tf", IMAGE_LOOP, ignore=while_.ignore, lenient=True)
 def image_loop(b: Importer, node: SourceNode, *values: Value) -> Sequence[Value]:
-    """A loop that runs once, over lists of one item, is its body."""
-    test, body = node.bodies
-    lists = [value for value in values if isinstance(value, TensorList)]
-    is_of_one = any(item.items for item in lists) and all(item.length(b).type.known == 1 for item in lists)
-    if is_of_one and len(body.outputs) == len(values) and len(test.outputs) == 1 and _holds(b, test, values):
-        results = b.inline(body, [_of_one_image(b, value) for value in values])
-        if not any(isinstance(value, Blocked) for value in results) and _holds(b, test, results) is False:
-            return results
-    loop: Sequence[Value] = while_(b, node, *values)
-    return loop
+    return flow.run_once(b, node, values) or while_(b, node, *values)
+
+
+@extractor("tf", SIZE_CHOICE, ignore=branch.ignore, lenient=True)
+def size_choice(b: Importer, node: SourceNode, condition: Port | Blocked, *values: Value) -> Sequence[Value]:
+    return flow.select_sizes(b, node, condition, values) or branch(b, node, condition, *values)
 
 
 @extractor("tf", ROWS, ignore=["config", "exported_size"])
