@@ -74,9 +74,15 @@ def _nested(graph: SourceGraph, nodes: Iterable[SourceNode]) -> Iterator[tuple[S
             yield from _nested(body, body)
 
 
-def _number(graph: SourceGraph, tensor: str) -> Any:
+def _numbers(graph: SourceGraph, tensor: str) -> list[Any]:
+    """The entries of a constant that has one or two."""
     value = graph.constant(tensor)
-    return value.numpy().item() if value is not None and value.size == 1 else None
+    return [] if value is None or value.size > 2 else list(value.numpy().ravel().tolist())
+
+
+def _number(graph: SourceGraph, tensor: str) -> Any:
+    numbers = _numbers(graph, tensor)
+    return numbers[0] if len(numbers) == 1 else None
 
 
 def _stage(graph: SourceGraph, node: SourceNode) -> Stage | None:
@@ -122,18 +128,15 @@ def _resizer_differences(
     elif resizer.kind != FIXED_SHAPE and size and not exported:
         yield "it has a {}, but the graph resizes every image to {}x{}".format(resizer.kind, *size)
     elif resizer.kind == KEEP_ASPECT_RATIO and not exported:
-        numbers = {_number(home, tensor) for home, node in front for tensor in node.outputs}
+        numbers = {x for home, node in front for tensor in node.outputs for x in _numbers(home, tensor)}
         for name, side in zip(("min_dimension", "max_dimension"), resizer.sizes or (), strict=True):
             if side not in numbers:
                 yield f"{name} is {side}, which the graph's resizer does not use"
 
 
 def _constant_size(graph: SourceGraph, tensor: str) -> tuple[int, ...] | None:
-    node, value = graph.producer(tensor), graph.constant(tensor)
-    if value is not None:
-        sizes = value.numpy().ravel().tolist()
-    else:
-        sizes = [_number(graph, part) for part in node.inputs] if node and node.op == "Pack" else []
+    node = graph.producer(tensor)
+    sizes = [_number(graph, part) for part in node.inputs] if node and node.op == "Pack" else _numbers(graph, tensor)
     return tuple(sizes) if len(sizes) == 2 and None not in sizes else None
 
 

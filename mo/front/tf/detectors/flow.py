@@ -16,7 +16,7 @@ from mo.front.source import CONSTANT, IDENTITIES, SourceGraph, SourceNode
 from mo.front.tf.detectors.names import IMAGE_LOOP, SIZE_CHOICE
 from mo.front.tf.frames import BRANCH
 from mo.graph.graph import Port
-from mo.graph.types import BOOL, I64, TensorType
+from mo.graph.types import BOOL, I64
 
 # None of these can fail in a branch that is not taken.
 _SIZE_ARITHMETIC = "Const Shape StridedSlice Cast RealDiv Minimum Maximum Mul Round Pack Unpack ExpandDims Squeeze"
@@ -63,7 +63,7 @@ def _of_one_image(b: Importer, value: Value) -> Value:
 
 def select_sizes(b: Importer, node: SourceNode, condition: Value, values: Sequence[Value]) -> list[Port] | None:
     """The work of both branches done once, on sizes that the condition selects. None if they differ in more."""
-    if not isinstance(condition, Port) or condition.type.plain() != TensorType(BOOL, ()) or condition.constant:
+    if not isinstance(condition, Port) or (condition.dtype, condition.type.dims) != (BOOL, ()) or condition.constant:
         return None
     otherwise, then = ([x for x in b.inline(body, values) if isinstance(x, Port)] for body in node.bodies)
     return _joined(b, condition, then, otherwise) if len(then) == len(otherwise) == len(node.outputs) else None

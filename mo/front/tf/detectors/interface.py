@@ -34,13 +34,13 @@ def list_detections(graph: SourceGraph, config: Config) -> None:
     masks = _output(graph, _MASKS) if config.proposals else None
     rows, matrix, planes = (graph.unique_name(f"{_NODE}:{at}") for at in range(3))
     # With the old tool's scripts, --output names TensorFlow's lists and means the rows.
-    names = ("detection_output", "detection_output:0") if config.proposals else _ssd_names(graph, lists[0])
+    names = _spelled("detection_output") if config.proposals else _ssd_names(graph, lists[0])
     outputs = [Endpoint(rows, names, _LISTS)]
     inputs = [_without_name(graph, tensor) for tensor in lists]
     if masks:
         outputs += [
-            Endpoint(planes, ("masks", "masks:0"), (_MASKS,)),
-            Endpoint(matrix, ("reshape_do_2d", "reshape_do_2d:0")),
+            Endpoint(planes, _spelled("masks"), (_MASKS,)),
+            Endpoint(matrix, _spelled("reshape_do_2d")),
         ]
         inputs.append(_mask_logits(graph, _without_name(graph, masks)))
     attributes = {"config": config, "exported_size": exported_size}
@@ -56,7 +56,11 @@ def add_image_info(graph: SourceGraph) -> None:
             graph.inputs = list(map(_with_short_name, graph.inputs))
             tensor = graph.unique_name(_IMAGE_INFO)
             graph.add(SourceNode(INPUT, (), {"type": TensorType(F32, (1, 3))}, tensor, [tensor]))
-            graph.inputs.append(Endpoint(tensor, (tensor, f"{tensor}:0")))
+            graph.inputs.append(Endpoint(tensor, _spelled(tensor)))
+
+
+def _spelled(name: str) -> tuple[str, ...]:
+    return name, f"{name}:0"
 
 
 def _with_short_name(endpoint: Endpoint) -> Endpoint:
