@@ -16,8 +16,8 @@ from mo.rewrite.schedule import Schedule
 # The old tool had a config for each version of the Object Detection API. One pass stands for all their ids.
 _API_NAMES, _API_PASS = re.compile(r".*_support.*\.json"), "ObjectDetectionAPI"
 # Its configs for other detection models, by file name and by the ids in them.
-_REFUSED_NAMES = re.compile(r".*(?:efficientdet|retinanet|ssd_toolbox).*\.json")
-_REFUSED_IDS = ("AutomlEfficientDet", "RetinaNet", "SSDToolboxDetectionOutput")
+_REFUSED_NAMES = re.compile(r".*(?:efficientdet|ssd_toolbox).*\.json")
+_REFUSED_IDS = ("AutomlEfficientDet", "SSDToolboxDetectionOutput")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -39,7 +39,7 @@ def load_configs(path: Path, schedule: Schedule) -> dict[str, dict[str, Any]]:
     for entry in entries or _entries(path):
         id = schedule.current(entry["id"])
         if id.startswith(_API_PASS) and id not in schedule.passes and _API_PASS in schedule.passes:
-            configs[_API_PASS] = {}
+            configs[_API_PASS] = configs.get(_API_PASS, {}) | entry.get("custom_attributes", {})
             continue
         if id not in schedule.passes:
             if id.startswith(_REFUSED_IDS):
