@@ -2,7 +2,28 @@
 
 from __future__ import annotations
 
-from mo.plugin import FrontReplacementPattern, OptionError, SourceGraph
+from collections.abc import Mapping
+from typing import Any
+
+from mo.plugin import FrontReplacementPattern, OptionError, SourceGraph, UnsupportedError
+
+# Attributes that told the old tool how to imitate the graph's own post-processing, which mo keeps.
+_HINTS = "clip_before_nms clip_after_nms code_type pad_mode resize_mode instances"
+_API_HINTS = (
+    f"{_HINTS} operation_to_add outputs replacements start_nodes end_nodes background_label_id masks_node_prefix_name "
+    "disable_prior_boxes_layers_generator swap_proposals do_not_swap_proposals coordinates_swap_method"
+)
+_RETINANET_HINTS = f"{_HINTS} variance top_k"
+# The old file's values, which are also what keras-retinanet exports with.
+_RETINANET_LIMITS = {"confidence_threshold": 0.05, "keep_top_k": 300}
+
+
+def _refuse_others(attributes: Mapping[str, Any], hints: str) -> None:
+    if others := sorted(attributes.keys() - hints.split()):
+        raise UnsupportedError(
+            f"--transformations_config sets '{others[0]}', but the detections are the graph's own. "
+            "To change a setting, export the graph again."
+        )
 
 
 def _suppresses(graph: SourceGraph) -> bool:
@@ -44,6 +65,7 @@ class ObjectDetectionAPI(FrontReplacementPattern):
                 "This --transformations_config needs --tensorflow_object_detection_api_pipeline_config. "
                 "Without both, the graph keeps TensorFlow's own outputs."
             )
+        _refuse_others(self.config, _API_HINTS)
         self.context.warn("--transformations_config is no longer needed: the pipeline config is enough.")
 
 
@@ -59,11 +81,26 @@ class CheckPipelineConfig(FrontReplacementPattern):
             check_config(graph)
 
 
-class AddImageInfo(FrontReplacementPattern):
-    """A two-stage detector with its config -> the same with the input `image_info`, which its applications feed."""
+class CompleteTwoStages(FrontReplacementPattern):
+    """A two-stage detector with its config -> the same with the input `image_info`, and with its masks."""
 
     def run(self, graph: SourceGraph) -> None:
         if self.context.options.tensorflow_object_detection_api_pipeline_config:
-            from mo.front.tf.detectors.interface import add_image_info
+            from mo.front.tf.detectors.interface import complete_two_stages
 
-            add_image_info(graph)
+            complete_two_stages(graph)
+
+
+class RetinaNetFilteredDetectionsReplacement(FrontReplacementPattern):
+    """keras-retinanet's boxes, scores and labels -> one list of detections."""
+
+    enabled = False
+    preserves_values = False
+
+    def run(self, graph: SourceGraph) -> None:
+        if self.context.is_main(graph):
+            from mo.front.tf.detectors.interface import list_retinanet_detections
+
+            changed = {name: x for name, x in self.config.items() if (name, x) not in _RETINANET_LIMITS.items()}
+            _refuse_others(changed, _RETINANET_HINTS)
+            list_retinanet_detections(graph)

@@ -1,7 +1,7 @@
 """Runs a GraphDef, a MetaGraph, a SavedModel or a Keras file on TensorFlow 1 or 2."""
 
 from pathlib import Path
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import numpy as np
 import tensorflow as tf
@@ -76,25 +76,38 @@ def _run_keras(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -
     return dict(zip(model["outputs"], outputs))
 
 
-def _listed(boxes: Any, scores: Any, classes: Any, counts: Any, logits: Any = None) -> List[Any]:
-    """The Object Detection API's results as the rows of a DetectionOutput, the same as a matrix, and the masks."""
-    real = np.arange(scores.shape[1]) < counts[:, None]
+def _rows(boxes: Any, scores: Any, classes: Any, real: Any) -> Any:
+    """As OpenVINO's DetectionOutput lists them."""
     rows, count = np.zeros((scores.size, 7), np.float32), real.sum()
-    rows[:count] = np.column_stack([np.nonzero(real)[0], classes[real], scores[real], boxes[real][:, [1, 0, 3, 2]]])
+    rows[:count] = np.column_stack([np.nonzero(real)[0], classes[real], scores[real], boxes[real]])
     rows[count : count + 1, 0] = -1
+    return rows
+
+
+def _api_rows(boxes: Any, scores: Any, classes: Any, counts: Any, logits: Any = None) -> List[Any]:
+    real = np.arange(scores.shape[1]) < counts[:, None]
+    rows = _rows(boxes[..., [1, 0, 3, 2]], scores, classes, real)
     masks = [] if logits is None else [1 / (1 + np.exp(-logits[np.argsort(~real.ravel(), kind="mergesort")]))]
     return [rows[None, None], rows, *masks]
 
 
+def _retinanet_rows(image: Any, *lists: Any) -> List[Any]:
+    labels, scores, boxes = sorted(lists, key=lambda x: (x.ndim, x.dtype.kind == "f"))
+    return [_rows(boxes / np.tile(image.shape[2:0:-1], 2), scores, labels, labels >= 0)[None, None]]
+
+
+# The nodes that a detector's config adds to the graph.
+_LISTINGS: Dict[str, Callable[..., List[Any]]] = {"mo.detections": _api_rows, "mo.retinanet": _retinanet_rows}
+
+
 def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
-    # With a pipeline config, mo has added this node and the input image_info to the graph.
-    listing = next((node for node in model["nodes"] if node[0] == "mo.detections"), None)
+    listing = next((node for node in model["nodes"] if node[0] in _LISTINGS), None)
     if listing is None:
         return _run_model(model, feed, wanted)
-    _, lists, results = listing
+    kind, lists, results = listing
     values = _run_model(model, {name: x for name, x in feed.items() if name != "image_info"}, [*wanted, *lists])
     if all(name in values for name in lists):
-        values.update(zip(results, _listed(*(values[name] for name in lists))))
+        values.update(zip(results, _LISTINGS[kind](*(values[name] for name in lists))))
     return {name: values[name] for name in wanted if name in values}
 
 

@@ -72,7 +72,7 @@ def _fields(t: Terms, classes: Sequence[OneClass], merged: Merged) -> Iterator[t
         first = reader.args[0]
         match first:
             case Term("Column", (source, 0, int(count))) if count in (1, len(classes)):
-                parts = [t("Column", source, one.number % count, count) for one in classes]
+                parts: list[Value] = [t("Column", source, one.number % count, count) for one in classes]
             case _:
                 source, parts = first, [first] * len(classes)
         joined = t.concat(0, [gathered(t, x, *one.selections) for x, one in zip(parts, classes, strict=True)])
@@ -104,7 +104,7 @@ def _replace(t: Terms, classes: Sequence[OneClass], merged: Merged) -> dict[Valu
     inputs = [t.tensor(x) for x in (*operands, *(whole for whole, _, _ in sources))]
     t.graph.add(SourceNode(SUPPRESSION, inputs, attributes, name, [name, *padded, *exact]))
     t.graph.unnamed.update([name, *padded, *exact])
-    for term, tensor in zip([merged.count, *results], [name, *exact], strict=True):
+    for term, tensor in zip([merged.length, *results], [name, *exact], strict=True):
         assert isinstance(term, Term)
         t.replace(term, tensor)
     return dict(zip(results, padded, strict=True))

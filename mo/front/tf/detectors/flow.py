@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -57,8 +58,9 @@ def _of_one_image(b: Importer, value: Value) -> Value:
         return value
     if value.items is None:
         return replace(value, reserved=b.constant(1, I64), single=not value.grows)
-    # This fails if the written model is reshaped to a larger batch, whose other images would be passed over.
-    return replace(value, items=b.reshape(value.items, [1, b.shape_of(value.items, range(1, value.items.rank))]))
+    # The Reshape fails if the written model is given a larger batch, whose other images would be passed over.
+    only = b.reshape(b.range(0, value.length(b)), [])
+    return replace(value, items=b.unsqueeze(b.gather(value.items, only), [0]))
 
 
 def select_sizes(b: Importer, node: SourceNode, condition: Value, values: Sequence[Value]) -> list[Port] | None:
@@ -83,14 +85,14 @@ def _joined(b: Builder, condition: Port, then: Sequence[Port], otherwise: Sequen
         if shape is not None and (first.dtype, shape) == (second.dtype, second.type.static_shape):
             if first.constant and second.constant and np.array_equal(first.constant.numpy(), second.constant.numpy()):
                 return first
-            if first.type.is_integer and first.type.size <= _MOST_SIZES:
+            if first.type.is_integer and math.prod(shape) <= _MOST_SIZES:
                 return b.select(condition, first, second)
         ours, theirs = first.node, second.node
         is_alike = ours.op == theirs.op and len(ours.inputs) == len(theirs.inputs) > 0 and len(ours.outputs) == 1
         if not is_alike or not ours.op.deterministic or ours.op.bodies:
             return None
         operands = _all(list(map(join, ours.inputs, theirs.inputs)))
-        return operands and b.apply(ours.op, *operands)
+        return b.apply(ours.op, *operands) if operands else None
 
     return _all(list(map(join, then, otherwise)))
 

@@ -11,14 +11,14 @@ from mo.errors import OptionError, UnsupportedError
 from mo.front.names import find_endpoint
 from mo.front.source import IDENTITIES, IDENTITY, INPUT, Endpoint, SourceGraph, SourceNode
 from mo.front.tf.detectors.config import FIXED_SHAPE, FLAG, Config
-from mo.front.tf.detectors.names import ROWS
+from mo.front.tf.detectors.names import RETINANET_ROWS, ROWS
 from mo.graph.types import F32, TensorType
 
 _LISTS = ("detection_boxes", "detection_scores", "detection_classes", "num_detections")
 _MASKS = "detection_masks"
 _IMAGE_INFO = "image_info"
-# The runner knows the node by its name.
-_NODE = "mo.detections"
+# The runner knows these nodes by their names.
+_NODE, _RETINANET_NODE = "mo.detections", "mo.retinanet"
 
 
 def list_detections(graph: SourceGraph, config: Config) -> None:
@@ -43,20 +43,33 @@ def list_detections(graph: SourceGraph, config: Config) -> None:
             Endpoint(matrix, _spelled("reshape_do_2d")),
         ]
         inputs.append(_mask_logits(graph, _without_name(graph, masks)))
-    attributes = {"config": config, "exported_size": exported_size}
+    attributes = {"config": config, "exported_size": exported_size, "endpoints": outputs}
     graph.add(SourceNode(ROWS, inputs, attributes, _NODE, [rows, matrix, planes][: 3 if masks else 2]))
     graph.unnamed.update([rows, matrix, planes, *names])
-    graph.outputs = outputs
+    graph.outputs = list(outputs)
 
 
-def add_image_info(graph: SourceGraph) -> None:
-    """After the cut, since scripts give a shape for the image alone. Nothing reads it: the graph knows the sizes."""
+def complete_two_stages(graph: SourceGraph) -> None:
+    """After the cut, since scripts name neither image_info nor the masks. Nothing reads image_info."""
     for node in graph:
         if node.op == ROWS and node.attributes["config"].proposals and graph.inputs:
+            present = {output.tensor for output in graph.outputs}
+            graph.outputs += [output for output in node.attributes["endpoints"] if output.tensor not in present]
             graph.inputs = list(map(_with_short_name, graph.inputs))
             tensor = graph.unique_name(_IMAGE_INFO)
             graph.add(SourceNode(INPUT, (), {"type": TensorType(F32, (1, 3))}, tensor, [tensor]))
             graph.inputs.append(Endpoint(tensor, _spelled(tensor)))
+
+
+def list_retinanet_detections(graph: SourceGraph) -> None:
+    """After the cut, whose --output names the three lists."""
+    if len(graph.inputs) != 1:
+        raise OptionError(f"RetinaNet's config needs a graph with one input, but this has {len(graph.inputs)}")
+    rows, names = graph.unique_name(f"{_RETINANET_NODE}:0"), (*graph.outputs[0].names, "DetectionOutput")
+    inputs = [endpoint.tensor for endpoint in (*graph.inputs, *graph.outputs)]
+    graph.add(SourceNode(RETINANET_ROWS, inputs, {}, _RETINANET_NODE, [rows]))
+    graph.unnamed.update([rows, *names])
+    graph.outputs = [Endpoint(rows, names)]
 
 
 def _spelled(name: str) -> tuple[str, ...]:

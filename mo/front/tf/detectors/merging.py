@@ -17,7 +17,7 @@ class Merged(NamedTuple):
     is_reframed: bool
     # The Gathers that lead from the classes' joined lists to the result.
     selections: tuple[Value, ...]
-    count: Value
+    length: Value
     boxes: Value
     scores: Value
 

@@ -6,3 +6,4 @@ IMAGE_LOOP = "tf.ImageLoop"
 # Ends in "If", by which the ordinary extractor knows how to read its condition.
 SIZE_CHOICE = "tf.SizeIf"
 ROWS = "tf.DetectionRows"
+RETINANET_ROWS = "tf.RetinaNetRows"

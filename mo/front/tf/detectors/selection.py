@@ -40,8 +40,8 @@ def survivors(b: Builder, boxes: Port, scores: Port, shown: Port, limits: Limits
     `boxes` are [1 or classes, n, 4], `scores` [classes, n], and `shown` is a boolean for each place.
     """
     floor = exact(b, max(limits.floor, LOWEST))
-    size = scores.type.static_shape and scores.type.size
-    if limits.sigma or limits.classes == 1 or (size and size < _CROWDED * limits.total):
+    shape = scores.type.static_shape
+    if limits.sigma or limits.classes == 1 or (shape and math.prod(shape) < _CROWDED * limits.total):
         return _suppressed(b, boxes, scores, floor, limits)
     # Most of the time goes into sorting scores that are too low to be among the best. No box is suppressed by a worse
     # one, so a higher floor changes nothing above it. It holds if enough boxes survive.

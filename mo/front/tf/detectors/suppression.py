@@ -28,7 +28,7 @@ class Detections(NamedTuple):
     picks: Picks
     boxes: Port
     real: Port
-    count: Port
+    length: Port
 
 
 def detect(b: Builder, boxes: Port, scores: Port, window: Sequence[Port], plan: Plan) -> Detections:

@@ -1,4 +1,7 @@
-"""The recognized parts of a detector: tf.ClassSuppression, tf.Fitted, tf.ImageLoop, tf.SizeIf and tf.DetectionRows."""
+"""The recognized parts of a detector.
+
+They are tf.ClassSuppression, tf.Fitted, tf.ImageLoop, tf.SizeIf, tf.DetectionRows and tf.RetinaNetRows.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +9,15 @@ from collections.abc import Sequence
 
 from mo import ops
 from mo.builder import Builder
-from mo.builder.boxes import chosen_first, exact, numbered
-from mo.errors import ModelError
+from mo.builder.boxes import exact
+from mo.errors import ModelError, OptionError
 from mo.front.common.boxes import LOWEST
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Blocked, Importer
 from mo.front.source import SourceNode
 from mo.front.tf.detectors import flow
-from mo.front.tf.detectors.names import FITTED, IMAGE_LOOP, ROWS, SIZE_CHOICE, SUPPRESSION
+from mo.front.tf.detectors.names import FITTED, IMAGE_LOOP, RETINANET_ROWS, ROWS, SIZE_CHOICE, SUPPRESSION
+from mo.front.tf.detectors.rows import listed, zero_unless
 from mo.front.tf.detectors.suppression import Plan, detect
 from mo.front.tf.extractors.control_flow import branch, while_
 from mo.graph.graph import Port
@@ -25,10 +29,6 @@ def _by_class(b: Builder, x: Port, classes: int) -> Port:
     if x.shape[1] not in (1, classes):
         x = b.slice(x, [1], [0], [classes])
     return b.move_axis(x, 1, 0)
-
-
-def _zero_unless(b: Builder, real: Port, x: Port) -> Port:
-    return b.select(b.along_axis(real, 0, x.rank), x, 0)
 
 
 @extractor("tf", SUPPRESSION)
@@ -70,13 +70,16 @@ def class_suppression(
         else:
             lists.append(b.gather(field, anchors))
     if plan.is_static:
-        return [found.count, *lists, *lists]
-    padded = [_zero_unless(b, found.real, x) for x in lists]
-    return [found.count, *padded, *(b.slice(x, [0], [0], [found.count]) for x in lists)]
+        return [found.length, *lists, *lists]
+    padded = [zero_unless(b, found.real, x) for x in lists]
+    return [found.length, *padded, *(b.slice(x, [0], [0], [found.length]) for x in lists)]
 
 
-def _sized(b: Builder, x: Port, axis: int, size: int) -> list[int | Port]:
-    return [size if at == axis else b.size_of(x, at) for at in range(x.rank)]
+def _with_size(b: Builder, x: Port, axis: int, size: int) -> Port:
+    """Fills up first and cuts then, so that a runtime's inference sees the size too."""
+    longer = b.pad(x, [0] * x.rank, [size if at == axis else 0 for at in range(x.rank)])
+    shape = [size if at == axis else b.size_of(x, at) for at in range(x.rank)]
+    return b.reshape(b.slice(longer, [axis], [0], [size]), shape)
 
 
 @extractor("tf", FITTED)
@@ -84,9 +87,7 @@ def fitted(b: Builder, node: SourceNode, x: Port, *, sizes: Ints) -> Port:
     """Cuts the leading axes, or fills them up with zeros. A size of -1 leaves its axis alone."""
     for axis, size in enumerate(sizes):
         if size not in (-1, b.flexible(x).shape[axis]):
-            # In this order the runtime, too, sees that the size is fixed.
-            longer = b.pad(x, [0] * x.rank, [size if at == axis else 0 for at in range(x.rank)])
-            x = b.reshape(b.slice(longer, [axis], [0], [size]), _sized(b, x, axis, size))
+            x = _with_size(b, x, axis, size)
     return x
 
 
@@ -100,23 +101,33 @@ def size_choice(b: Importer, node: SourceNode, condition: Port | Blocked, *value
     return flow.select_sizes(b, node, condition, values) or branch(b, node, condition, *values)
 
 
-@extractor("tf", ROWS, ignore=["config", "exported_size"])
+@extractor("tf", ROWS, ignore=["config", "exported_size", "endpoints"])
 def detection_rows(
     b: Builder, node: SourceNode, boxes: Port, scores: Port, classes: Port, counts: Port, masks: Port | None = None
 ) -> Sequence[Port]:
-    """All images' detections as OpenVINO's DetectionOutput lists them, the same as a matrix, and their masks.
-
-    A row is (image, class, score, left, top, right, bottom). The first unused one starts with -1.
-    """
+    """The API's lists as rows [1, 1, n, 7], the same as a matrix, and the masks of these logits."""
     if (boxes.rank, scores.rank, classes.rank, counts.rank) != (3, 2, 2, 1):
         raise ModelError(f"the boxes {boxes.type} do not fit the scores {scores.type}")
-    columns = [b.unsqueeze(b.convert(x, F32), [2]) for x in (classes, scores)]
-    rows = b.reshape(numbered(b, b.concat([*columns, b.gather(boxes, [1, 0, 3, 2], 2)], 2)), [-1, 7])
-    counts = b.convert(counts, I64)
-    real = b.reshape(b.apply(ops.Less(), b.range(0, b.size_of(scores, 1)), b.unsqueeze(counts, [1])), [-1])
-    if b.flexible(scores).shape[0] != 1:
-        real, order = chosen_first(b, real)
-        rows, masks = b.gather(rows, order), masks and b.gather(masks, order)
-    is_end = b.apply(ops.Equal(), b.range(0, b.size_of(rows, 0)), b.reduce(ops.ReduceSum, counts))
-    rows = b.select(b.unsqueeze(is_end, [1]), exact(b, [-1, 0, 0, 0, 0, 0, 0]), _zero_unless(b, real, rows))
-    return [b.unsqueeze(rows, [0, 1]), rows, *([b.apply(ops.Sigmoid(), masks)] if masks else [])]
+    real = b.apply(ops.Less(), b.range(0, b.size_of(scores, 1)), b.unsqueeze(b.convert(counts, I64), [1]))
+    rows, order = listed(b, b.gather(boxes, [1, 0, 3, 2], 2), scores, classes, real)
+    results = [b.unsqueeze(rows, [0, 1]), rows]
+    if masks:
+        results.append(b.apply(ops.Sigmoid(), b.gather(masks, order) if order else masks))
+    return results
+
+
+@extractor("tf", RETINANET_ROWS)
+def retinanet_rows(b: Builder, node: SourceNode, image: Port, *lists: Port) -> Port:
+    """Boxes in pixels, scores and integer labels, in any order and filled up with -1, as rows [1, 1, n, 7]."""
+    by_kind = {(x.rank, x.type.is_float): x for x in lists}
+    if len(lists) != 3 or by_kind.keys() != {(3, True), (2, True), (2, False)} or by_kind[3, True].shape[2] != 4:
+        found = ", ".join(str(x.type) for x in lists)
+        raise OptionError(f"RetinaNet's config needs the outputs boxes, scores and labels, but they are {found}")
+    if image.rank != 4 or image.shape[3] != 3:
+        raise OptionError(f"RetinaNet's config needs an input of channels-last images, but it is {image.type}")
+    boxes, scores, labels = by_kind[3, True], by_kind[2, True], by_kind[2, False]
+    if isinstance(size := scores.shape[1], int):
+        boxes, scores, labels = (_with_size(b, x, 1, size) for x in (boxes, scores, labels))
+    fractions = b.convert(boxes, F32) / b.convert(b.shape_of(image, [2, 1, 2, 1]), F32)
+    rows, _ = listed(b, fractions, scores, labels, b.elementwise(ops.GreaterEqual(), labels, 0))
+    return b.unsqueeze(rows, [0, 1])
