@@ -92,7 +92,10 @@ def _api_rows(boxes: Any, scores: Any, classes: Any, counts: Any, logits: Any = 
 
 
 def _retinanet_rows(image: Any, *lists: Any) -> List[Any]:
-    labels, scores, boxes = sorted(lists, key=lambda x: (x.ndim, x.dtype.kind == "f"))
+    """300 rows for each image."""
+    widths = [(0, 0), (0, 300), (0, 0)]
+    fitted = [np.pad(x, widths[: x.ndim], "constant", constant_values=-1)[:, :300] for x in lists]
+    labels, scores, boxes = sorted(fitted, key=lambda x: (x.ndim, x.dtype.kind == "f"))
     return [_rows(boxes / np.tile(image.shape[2:0:-1], 2), scores, labels, labels >= 0)[None, None]]
 
 

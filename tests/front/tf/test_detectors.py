@@ -231,8 +231,8 @@ def test_retinanet(mo):
         if label >= 0
     ]
     outcome = mo(f"{model} {SHAPE} --transformations_config /gone/retinanet.json")
-    assert list(outcome.model.output("DetectionOutput").shape) == [1, 1, 12, 7]
-    assert_close(outcome.run(recorded["images"][:1].astype(np.float32)), [filled(rows, 12)], 1e-4)
+    assert list(outcome.model.output("DetectionOutput").shape) == [1, 1, 300, 7]
+    assert_close(outcome.run(recorded["images"][:1].astype(np.float32)), [filled(rows, 300)], 1e-4)
     mo("--transformations_config retinanet.json -m", DEMO).assert_refused("boxes, scores and labels")
 
 

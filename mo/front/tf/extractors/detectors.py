@@ -23,6 +23,9 @@ from mo.front.tf.extractors.control_flow import branch, while_
 from mo.graph.graph import Port
 from mo.graph.types import F32, I64, Ints
 
+# For each image: the keep_top_k of its config.
+_RETINANET_ROWS = 300
+
 
 def _by_class(b: Builder, x: Port, classes: int) -> Port:
     """[n, 1 or at least `classes`, ...] -> [1 or classes, n, ...]."""
@@ -75,9 +78,9 @@ def class_suppression(
     return [found.length, *padded, *(b.slice(x, [0], [0], [found.length]) for x in lists)]
 
 
-def _with_size(b: Builder, x: Port, axis: int, size: int) -> Port:
+def _with_size(b: Builder, x: Port, axis: int, size: int, fill: int = 0) -> Port:
     """Fills up first and cuts then, so that a runtime's inference sees the size too."""
-    longer = b.pad(x, [0] * x.rank, [size if at == axis else 0 for at in range(x.rank)])
+    longer = b.pad(x, [0] * x.rank, [size if at == axis else 0 for at in range(x.rank)], fill)
     shape = [size if at == axis else b.size_of(x, at) for at in range(x.rank)]
     return b.reshape(b.slice(longer, [axis], [0], [size]), shape)
 
@@ -125,9 +128,8 @@ def retinanet_rows(b: Builder, node: SourceNode, image: Port, *lists: Port) -> P
         raise OptionError(f"RetinaNet's config needs the outputs boxes, scores and labels, but they are {found}")
     if image.rank != 4 or image.shape[3] != 3:
         raise OptionError(f"RetinaNet's config needs an input of channels-last images, but it is {image.type}")
-    boxes, scores, labels = by_kind[3, True], by_kind[2, True], by_kind[2, False]
-    if isinstance(size := scores.shape[1], int):
-        boxes, scores, labels = (_with_size(b, x, 1, size) for x in (boxes, scores, labels))
+    boxes, scores = (_with_size(b, by_kind[rank, True], 1, _RETINANET_ROWS) for rank in (3, 2))
+    labels = _with_size(b, by_kind[2, False], 1, _RETINANET_ROWS, -1)
     fractions = b.convert(boxes, F32) / b.convert(b.shape_of(image, [2, 1, 2, 1]), F32)
     rows, _ = listed(b, fractions, scores, labels, b.elementwise(ops.GreaterEqual(), labels, 0))
     return b.unsqueeze(rows, [0, 1])
