@@ -54,10 +54,10 @@ def _differences(graph: SourceGraph, rows: SourceNode) -> Iterator[str]:
     if not graph.is_cut_inside:
         yield from _resizer_differences(graph, nodes, config.resizer, rows.attributes["exported_size"])
     if config.proposals and len(stages) == 2:
-        yield from _stage_differences(config.proposals, stages.pop(0), _PROPOSAL_FIELDS)
-        yield from _stage_differences(config.detections, stages[0], _DETECTION_FIELDS)
-    elif not config.proposals and stages:
-        yield from _stage_differences(config.detections, stages[0], _DETECTION_FIELDS)
+        yield from _stage_differences(config.proposals, stages[0], _PROPOSAL_FIELDS)
+    # If only one of two suppressions shows, it is the last if it has several classes.
+    if stages and (not config.proposals or len(stages) == 2 or (stages[-1].classes or 1) > 1):
+        yield from _stage_differences(config.detections, stages[-1], _DETECTION_FIELDS)
     yield from _decoding_differences(graph, rows, config)
     has_masks = len(rows.inputs) > 4
     if has_masks and not config.predicts_masks:
