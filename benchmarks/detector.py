@@ -57,7 +57,7 @@ def main() -> None:
         commands = {
             "mo, config": [*ours, "0", "--tensorflow_object_detection_api_pipeline_config", config],
             "mo, no config": [*ours, "1", "--input_shape", shape],
-            "ovc": ["ovc", graph, "--input", f"image_tensor{shape}", "--output_model", files["ovc"]],
+            "ovc": ["ovc", graph, "--input", shape, "--output_model", files["ovc"]],
         }
         if given.without_ovc:
             del commands["ovc"], files["ovc"]
