@@ -11,6 +11,7 @@ import openvino as ov
 import pytest
 
 from tests.command import DEMO
+from tests.front.tf.live import agree, normal
 from tests.support import FIXTURES, assert_close, compiled, names_of
 
 CONFIG = "--tensorflow_object_detection_api_pipeline_config pipeline.config"
@@ -151,10 +152,14 @@ def test_an_old_mask_rcnn_script(mo):
     assert_close([rows, matrix, own_class], want, 1e-4)
 
 
-def test_a_kept_aspect_ratio_can_be_reshaped_from_upright_to_wide(mo):
+def test_a_kept_aspect_ratio_can_be_reshaped_from_square_to_wide(mo):
     model, recorded = unpack("tf2_padded_ssd")
     written = mo(f"{model} {CONFIG}").model
     assert list(written.input().shape) == [1, 64, 64, 3]
+    # OpenVINO must be able to fold the resizer's arithmetic, or the whole network would have open sizes.
+    layers = ov.Core().compile_model(written, "CPU").get_runtime_model().get_ops()
+    convolutions = [layer for layer in layers if layer.get_rt_info()["layerType"].astype(str) == "Convolution"]
+    assert {layer.output(0).partial_shape.is_static for layer in convolutions} == {True}
     written.reshape([1, 48, 64, 3])
     assert_close(compiled(written)([recorded["images"][:1]]), [rows_of(recorded)], 1e-4)
 
@@ -279,3 +284,18 @@ def test_a_suppression_that_differs_from_the_apis_is_left_alone(mo, tf, node, va
     outcome = mo(f"{model} {SHAPE} --output {LISTS}")
     assert kinds_of(outcome).count("NonMaxSuppression") == 3
     assert_own_outputs(outcome, recorded | want)
+
+
+@pytest.mark.frameworks
+def test_other_control_flow_beside_a_suppression_stays(tf):
+    def model(image, boxes, scores):
+        yield tf.image.non_max_suppression(boxes, scores, 3)
+        yield tf.cond(
+            scores[0] > 0, lambda: tf.image.resize(image, [3, 3]), lambda: tf.image.resize(image, [3, 3], "nearest")
+        )
+        items = tf.TensorArray(tf.float32, 1).unstack(image)
+        twice = tf.while_loop(lambda at, _: at < 2, lambda at, x: (at + 1, x.write(0, x.read(0) * 3)), [0, items])
+        yield twice[1].stack()
+
+    written = agree(tf, model, normal(1, 4, 5, 2), normal(6, 4), normal(6))
+    assert {"If", "Loop"} <= {op.get_type_name() for op in written.to_openvino().get_ops()}

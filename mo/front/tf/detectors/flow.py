@@ -60,7 +60,7 @@ def _of_one_image(b: Importer, value: Value) -> Value:
         return replace(value, reserved=b.constant(1, I64), single=not value.grows)
     # The Reshape fails if the written model is given a larger batch, whose other images would be passed over.
     only = b.reshape(b.range(0, value.length(b)), [])
-    return replace(value, items=b.unsqueeze(b.gather(value.items, only), [0]))
+    return replace(value, items=b.gather(value.items, b.unsqueeze(only, [0])))
 
 
 def select_sizes(b: Importer, node: SourceNode, condition: Value, values: Sequence[Value]) -> list[Port] | None:
@@ -86,7 +86,8 @@ def _joined(b: Builder, condition: Port, then: Sequence[Port], otherwise: Sequen
             if first.constant and second.constant and np.array_equal(first.constant.numpy(), second.constant.numpy()):
                 return first
             if first.type.is_integer and math.prod(shape) <= _MOST_SIZES:
-                return b.select(condition, first, second)
+                # A Select would get a fence, which keeps OpenVINO from folding the sizes.
+                return second + (first - second) * b.convert(condition, first.dtype)
         ours, theirs = first.node, second.node
         is_alike = ours.op == theirs.op and len(ours.inputs) == len(theirs.inputs) > 0 and len(ours.outputs) == 1
         if not is_alike or not ours.op.deterministic or ours.op.bodies:
