@@ -1,8 +1,9 @@
 """Runs a GraphDef, a MetaGraph, a SavedModel or a Keras file on TensorFlow 1 or 2."""
 
 from pathlib import Path
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
+import numpy as np
 import tensorflow as tf
 from google.protobuf import message, text_format
 from tensorflow.core.protobuf import saved_model_pb2
@@ -75,7 +76,45 @@ def _run_keras(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -
     return dict(zip(model["outputs"], outputs))
 
 
+def _rows(boxes: Any, scores: Any, classes: Any, real: Any) -> Any:
+    """As OpenVINO's DetectionOutput lists them."""
+    rows, count = np.zeros((scores.size, 7), np.float32), real.sum()
+    rows[:count] = np.column_stack([np.nonzero(real)[0], classes[real], scores[real], boxes[real]])
+    rows[count : count + 1, 0] = -1
+    return rows
+
+
+def _api_rows(boxes: Any, scores: Any, classes: Any, counts: Any, logits: Any = None) -> List[Any]:
+    real = np.arange(scores.shape[1]) < counts[:, None]
+    rows = _rows(boxes[..., [1, 0, 3, 2]], scores, classes, real)
+    masks = [] if logits is None else [1 / (1 + np.exp(-logits[np.argsort(~real.ravel(), kind="mergesort")]))]
+    return [rows[None, None], rows, *masks]
+
+
+def _retinanet_rows(image: Any, *lists: Any) -> List[Any]:
+    """300 rows for each image."""
+    widths = [(0, 0), (0, 300), (0, 0)]
+    fitted = [np.pad(x, widths[: x.ndim], "constant", constant_values=-1)[:, :300] for x in lists]
+    labels, scores, boxes = sorted(fitted, key=lambda x: (x.ndim, x.dtype.kind == "f"))
+    return [_rows(boxes / np.tile(image.shape[2:0:-1], 2), scores, labels, labels >= 0)[None, None]]
+
+
+# The nodes that a detector's config adds to the graph.
+_LISTINGS: Dict[str, Callable[..., List[Any]]] = {"mo.detections": _api_rows, "mo.retinanet": _retinanet_rows}
+
+
 def run(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
+    listing = next((node for node in model["nodes"] if node[0] in _LISTINGS), None)
+    if listing is None:
+        return _run_model(model, feed, wanted)
+    kind, lists, results = listing
+    values = _run_model(model, {name: x for name, x in feed.items() if name != "image_info"}, [*wanted, *lists])
+    if all(name in values for name in lists):
+        values.update(zip(results, _LISTINGS[kind](*(values[name] for name in lists))))
+    return {name: values[name] for name in wanted if name in values}
+
+
+def _run_model(model: Dict[str, Any], feed: Dict[str, Any], wanted: List[str]) -> Dict[str, Any]:
     if Path(model.get("input_model") or "").suffix.lower() in (".keras", ".h5", ".hdf5"):
         return _run_keras(model, feed, wanted)
     meta, checkpoint = _load(model)
