@@ -40,7 +40,7 @@ OLD_FLAGS: dict[str, OldFlag] = {
     **_each("generate_deprecated_IR_V7 legacy_ir_generation", OldFlag("IR version 11 is written")),
     "move_to_preprocess": OldFlag("the mean is part of the model"),
     "disable_weights_compression": OldFlag("quantized weights keep the type that they have in the source"),
-    **_each("example_input example_output", OldFlag("export the model to ONNX, or give --input_shape", True, False)),
+    "example_output": OldFlag("export the model to ONNX, or give --input_shape", True, False),
     "tensorflow_object_detection_api_pipeline_config": OldFlag(DETECTION_API, True, False),
     "tensorflow_custom_operations_config_update": OldFlag("write a front pass (see docs/extensions.md)", True, False),
     "k": OldFlag(f"layers are not mapped by an XML file: {_CUSTOM_LAYERS}", True, False),
@@ -50,7 +50,7 @@ OLD_FLAGS: dict[str, OldFlag] = {
 }
 
 # Frameworks that the old tool read, and the exporter that leads from each to ONNX.
-UNREAD_FRAMEWORKS = {"paddle": "paddle2onnx", "pytorch": "torch.onnx.export", "jax": "jax2onnx", "kaldi": "kaldi-onnx"}
+UNREAD_FRAMEWORKS = {"paddle": "paddle2onnx", "jax": "jax2onnx", "kaldi": "kaldi-onnx"}
 
 
 def notices(given: Mapping[str, Any]) -> list[str]:

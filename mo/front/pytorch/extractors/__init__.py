@@ -1,0 +1,1 @@
+"""The extractors of ATen ops, a file for each family."""

@@ -1,0 +1,186 @@
+"""Element-wise maths of two or more operands, on tensors and on sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from mo import ops
+from mo.builder import Builder
+from mo.front.common import formulas
+from mo.front.common.complex_numbers import Complex
+from mo.front.extractors import Value
+from mo.front.pytorch.calls import Call, aten
+from mo.front.pytorch.operands import (
+    Scalar,
+    compared,
+    promoted,
+    scaled,
+    typed,
+)
+from mo.graph.graph import Port
+from mo.graph.types import BOOL
+
+_PLAIN: dict[str, type[ops.Binary]] = {
+    "maximum": ops.Maximum, "minimum": ops.Minimum, "remainder": ops.FloorMod, "fmod": ops.Mod,
+    "floor_divide": ops.FloorDivide,
+}  # fmt: skip
+_COMPARISONS: dict[str, type[ops.Comparison]] = {
+    "eq": ops.Equal, "ne": ops.NotEqual, "lt": ops.Less, "le": ops.LessEqual, "gt": ops.Greater, "ge": ops.GreaterEqual,
+}  # fmt: skip
+_BITWISE: dict[str, tuple[type[ops.Binary], type[ops.Binary]]] = {
+    "and": (ops.LogicalAnd, ops.BitwiseAnd), "or": (ops.LogicalOr, ops.BitwiseOr),
+    "xor": (ops.LogicalXor, ops.BitwiseXor),
+}  # fmt: skip
+
+
+def _operands(b: Builder, call: Call, *values: Scalar) -> list[Port]:
+    return [typed(b, value, call.numeric) for value in values]
+
+
+def _complex(b: Builder, call: Call, value: Scalar | Complex) -> Complex:
+    if isinstance(value, Complex):
+        return Complex(*_operands(b, call, value.real, value.imaginary))
+    return Complex.of(b, typed(b, value, call.numeric))
+
+
+@aten("add", "sub", "rsub")
+def add(b: Builder, call: Call, *, x: Scalar | Complex, other: Scalar | Complex, alpha: Scalar = 1) -> Value:
+    def combined(left: Scalar, right: Scalar) -> Port:
+        first, second = _operands(b, call, *((right, left) if call.op == "rsub" else (left, right)))
+        return first + scaled(b, second, alpha) if call.op == "add" else first - scaled(b, second, alpha)
+
+    if isinstance(x, Complex) or isinstance(other, Complex):
+        x, other = _complex(b, call, x), _complex(b, call, other)
+        return Complex(combined(x.real, other.real), combined(x.imaginary, other.imaginary))
+    return combined(x, other)
+
+
+@aten("mul")
+def multiply(b: Builder, call: Call, *, x: Scalar | Complex, other: Scalar | Complex) -> Value | Sequence[Value | None]:
+    if isinstance(x, Complex) or isinstance(other, Complex):
+        factors = _complex(b, call, x), _complex(b, call, other)
+        return factors[0].lower("mul", factors, list) or []
+    return b.multiply(*_operands(b, call, x, other))
+
+
+@aten("div", "true_divide")
+def divide(
+    b: Builder, call: Call, *, x: Scalar, other: Scalar, rounding_mode: Literal["floor", "trunc"] | None = None
+) -> Port:
+    dividend, divisor = _operands(b, call, x, other)
+    if rounding_mode == "floor":
+        return dividend // divisor
+    quotient = dividend / divisor
+    return truncated(b, quotient) if rounding_mode else quotient
+
+
+def truncated(b: Builder, x: Port) -> Port:
+    if not x.type.is_float:
+        return x
+    return b.select(compared(b, ops.Less, x, 0), b.apply(ops.Ceiling(), x), b.apply(ops.Floor(), x))
+
+
+@aten(*_PLAIN)
+def plain(b: Builder, call: Call, *, x: Scalar, other: Scalar) -> Port:
+    return b.apply(_PLAIN[call.op](), *_operands(b, call, x, other))
+
+
+@aten("pow")
+def power(b: Builder, call: Call, *, x: Scalar, exponent: Scalar) -> Port:
+    return b.power(*_operands(b, call, x, exponent))
+
+
+@aten("atan2")
+def atan2(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    rise, run = _operands(b, call, x, other)
+    return formulas.atan2(b, rise, run)
+
+
+@aten("hypot")
+def hypotenuse(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    return Complex(*_operands(b, call, x, other)).magnitude(b)
+
+
+@aten("logaddexp")
+def log_add_exp(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    x, other = _operands(b, call, x, other)
+    # The difference of two equal infinities is NaN.
+    gap = b.select(compared(b, ops.Equal, x, other), 0, b.apply(ops.Abs(), x - other))
+    return b.maximum(x, other) + formulas.log1p(b, b.apply(ops.Exp(), -gap))
+
+
+@aten("xlogy")
+def x_log_y(b: Builder, call: Call, *, x: Scalar, other: Scalar) -> Port:
+    x, other = _operands(b, call, x, other)
+    vanishes = b.apply(ops.LogicalAnd(), compared(b, ops.Equal, x, 0), compared(b, ops.Equal, other, other))
+    return b.select(vanishes, 0, x * b.apply(ops.Log(), other))
+
+
+@aten("addcmul", "addcdiv")
+def add_product(b: Builder, call: Call, *, x: Port, tensor1: Port, tensor2: Port, value: Scalar = 1) -> Port:
+    x, left, right = _operands(b, call, x, tensor1, tensor2)
+    return x + scaled(b, left * right if call.op == "addcmul" else left / right, value)
+
+
+@aten("lerp")
+def interpolate(b: Builder, call: Call, *, x: Port, end: Port, weight: Scalar) -> Port:
+    x, end, share = _operands(b, call, x, end, weight)
+    return x + share * (end - x)
+
+
+@aten("clamp", "clip", "clamp_min", "clamp_max")
+def clamp(b: Builder, call: Call, *, x: Port, min_: Scalar | None = None, max_: Scalar | None = None) -> Port:
+    x = b.convert(x, call.numeric)
+    if x.type.is_float and isinstance(min_, int | float) and isinstance(max_, int | float):
+        return b.clamp(x, min_, max_)
+    x = x if min_ is None else b.maximum(x, typed(b, min_, x.dtype))
+    return x if max_ is None else b.minimum(x, typed(b, max_, x.dtype))
+
+
+@aten(*_COMPARISONS)
+def compare(b: Builder, call: Call, *, x: Scalar, other: Scalar) -> Port:
+    return b.apply(_COMPARISONS[call.op](), *promoted(b, x, other))
+
+
+@aten("logical_and", "logical_or", "logical_xor")
+def logical(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    return b.apply(_BITWISE[call.op.removeprefix("logical_")][0](), b.convert(x, BOOL), b.convert(other, BOOL))
+
+
+@aten(*(f"bitwise_{name}" for name in _BITWISE), *(f"__{name}__" for name in _BITWISE))
+def bitwise(b: Builder, call: Call, *, x: Scalar, other: Scalar) -> Port:
+    on_booleans, on_integers = _BITWISE[call.op.removeprefix("bitwise_").strip("_")]
+    op = on_booleans() if call.dtype == BOOL else on_integers()
+    return b.apply(op, typed(b, x, call.dtype), typed(b, other, call.dtype))
+
+
+@aten("__lshift__", "__rshift__", "bitwise_left_shift", "bitwise_right_shift")
+def shift(b: Builder, call: Call, *, x: Scalar, other: Scalar) -> Port:
+    x, amount = _operands(b, call, x, other)
+    is_left, last = call.op in ("__lshift__", "bitwise_left_shift"), 8 * x.dtype.itemsize - 1
+    bounded = b.clamp(amount, 0, last)
+    # A count outside the width of the type shifts every bit out.
+    beyond = b.select(compared(b, ops.Less, x, 0), typed(b, -1, x.dtype), 0) if not is_left else typed(b, 0, x.dtype)
+    return b.select(compared(b, ops.Equal, amount, bounded), b.apply(ops.BitShift(left=is_left), x, bounded), beyond)
+
+
+@aten("where")
+def where(
+    b: Builder, call: Call, *, condition: Port, x: Scalar | None = None, other: Scalar | None = None
+) -> Sequence[Port]:
+    if x is None or other is None:
+        return formulas.unstack(b, b.apply(ops.NonZero(), b.to_rank(condition, 1)), 0, max(1, condition.rank))
+    return [b.select(b.convert(condition, BOOL), typed(b, x, call.dtype), typed(b, other, call.dtype))]
+
+
+@aten("masked_fill")
+def masked_fill(b: Builder, call: Call, *, x: Port, mask: Port, value: Scalar) -> Port:
+    return b.select(b.convert(mask, BOOL), typed(b, value, x.dtype), x)
+
+
+@aten("isin", ignore=["assume_unique"])
+def is_in(b: Builder, call: Call, *, elements: Port, test_elements: Port, invert: bool = False) -> Port:
+    pairs = promoted(b, b.unsqueeze(elements, [-1]), b.reshape(test_elements, [-1]))
+    found = b.reduce(ops.ReduceAny, b.apply(ops.Equal(), *pairs), [-1])
+    return b.apply(ops.LogicalNot(), found) if invert else found
