@@ -150,6 +150,8 @@ def distances(b: Builder, call: Call, *, x1: Port, x2: Port, p: float = 2) -> Po
 
 @aten("pdist", "_pdist_forward")
 def distances_within(b: Builder, call: Call, *, x: Port, p: float = 2) -> Port:
+    if x.shape[0] in (0, 1):
+        raise UnsupportedError(f"{x.type} has no pairs of rows")
     rows = b.range(0, b.size_of(x, 0))
     pairs = b.apply(ops.NonZero(), compared(b, ops.Less, b.unsqueeze(rows, [1]), rows))
     return _norm(b, b.gather(x, b.gather(pairs, 0)) - b.gather(x, b.gather(pairs, 1)), p, [1])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Literal
 
 from mo import ops
@@ -65,8 +66,9 @@ def resize(
     if align_corners or not factors:
         return resized(b, x, b.vector(counts), axes, method)
     result = resized(b, x, b.constant(factors, F32, precise=True), axes, method)
-    if not all(map(may_equal, result.shape[2:], b.vector(counts).type.entries())):
-        raise UnsupportedError(f"the scales {list(factors)} give other sizes in float32; resize to a size instead")
+    agree = operator.eq if output_size else may_equal
+    if not all(map(agree, result.shape[2:], b.vector(counts).type.entries())):
+        raise UnsupportedError(f"in float32, the scales {list(factors)} give other sizes; resize to a size alone")
     return result
 
 
