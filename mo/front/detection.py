@@ -15,7 +15,11 @@ from mo.options.flags import Options
 from mo.options.legacy import UNREAD_FRAMEWORKS
 from mo.wire import LENGTH_DELIMITED, VARINT, WireError, fields
 
-_PYTORCH = "a PyTorch checkpoint. Export the model with torch.onnx.export and convert the ONNX file"
+_PYTORCH = (
+    "a PyTorch checkpoint or TorchScript file, which mo does not read. Build the model, and export it:\n"
+    '    torch.export.save(torch.export.export(model.eval(), (example_input,)), "model.pt2")\n'
+    "Then convert model.pt2"
+)
 _IMPOSTORS = [
     (TEXT_START + rb"version https://git-lfs", "a Git LFS pointer, not the model. Run `git lfs pull`"),
     (TEXT_START + rb"(?i:<!doctype html|<html)", "a web page, not the model. Download it again from the direct link"),

@@ -82,7 +82,8 @@ def aten(
     ops = [name if "." in name else f"aten.{name}" for name in names]
 
     def declare(function: Function) -> Extractor:
-        inner = extractor("pytorch", *ops, ignore=ignore)(function)
+        # It serves no op itself, and only checks the arguments against the function's signature.
+        inner = Extractor("pytorch", (), function, ignore, replace=False, lenient=False)
 
         def run(b: Importer, node: SourceNode, call: Call, arguments: dict[str, Any]) -> list[Any]:
             results = function(

@@ -5,19 +5,23 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from mo.errors import UnsupportedError
+from mo.errors import OptionError, UnsupportedError
 from mo.front.formats import open_model
 from mo.front.pytorch.archive import Archive
 from mo.front.pytorch.calls import STATED, Input, Stated
 from mo.front.pytorch.graphs import GraphReader, Variable
+from mo.front.pytorch.live import archive_of
 from mo.front.pytorch.metadata import Meta, expect
 from mo.front.pytorch.program import Program, Reference, decode_graph
 from mo.front.pytorch.weights import Weights
 from mo.front.source import Endpoint, SourceGraph, SourceNode
 from mo.graph.dims import Dim, unknown
+from mo.graph.files import MappedFile
 from mo.graph.types import TensorType
+from mo.options.flags import Options
 from mo.rewrite.context import Context
 
 _SCHEMA = 8
@@ -27,7 +31,7 @@ _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError,
 
 
 def read(context: Context) -> SourceGraph:
-    archive = Archive(open_model(context.options))
+    archive = Archive(_open(context.options))
     name = archive.program_name()
     model = archive.json(f"models/{name}.json")
     try:
@@ -36,6 +40,14 @@ def read(context: Context) -> SourceGraph:
         return _ModelReader(model, Weights(archive, name), context).read()
     except _MALFORMED as error:
         raise archive.damaged(f"its JSON does not describe a program ({type(error).__name__}: {error})") from None
+
+
+def _open(options: Options) -> MappedFile:
+    if not isinstance(options.input_model, Path | bytes | None):
+        return MappedFile(archive_of(options))
+    if options.example_input is not None:
+        raise OptionError("example_input is for a torch.nn.Module. For a file, give --input_shape")
+    return open_model(options)
 
 
 class _ModelReader:
