@@ -366,6 +366,47 @@ def _start(matrix: Port) -> bytes:
     return tensor.read((slice(0, min(rows, 1)), slice(0, min(columns, 2)))).tobytes()
 
 
+class SeparateTiedKernels(Workaround):
+    """OpenVINO packs a kernel once for each address, so a transposed convolution must not share a convolution's."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        if not b.graph.nodes_of(ops.ConvolutionTranspose):
+            return
+        plain = {_corner(node.inputs[1]) for node in b.graph.nodes_of(ops.Convolution)} - {None}
+        for node in b.graph.nodes_of(ops.ConvolutionTranspose):
+            if _corner(node.inputs[1]) in plain:
+                b.scope = node.name
+                b.graph.set_input(node, 1, fenced(b, node.inputs[1]))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        kernel = b.random(2, 2, 2, 2)
+        return b.convolution_transpose(b.relu(b.convolution(b.parameter("x", (1, 2, 5, 5)), kernel)), kernel)
+
+
+def _corner(kernel: Port) -> Hashable:
+    """What stored kernels with equal bytes have in common."""
+    if (tensor := _stored(kernel)) is None:
+        return None
+    return tensor.size, tensor.read(tuple(slice(0, min(size, 1)) for size in tensor.shape)).tobytes()
+
+
+class FenceConcatBeforeAbs(Fencing):
+    """OpenVINO moves Abs in front of a Concat of vectors, and so changes what the Concat's other readers get."""
+
+    pattern = p.op(ops.Abs, p.op(ops.Concat, name="fenced", shared=True))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        return m.fenced.rank == 1 and len(m.fenced.uses) > 1
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        joined = b.concat([b.parameter("x", (4,)), b.parameter("y", (5,))], 0)
+        return b.apply(ops.Abs(), joined) + joined
+
+
 class CopyBeforeSharedTranspose(Workaround):
     """OpenVINO lets a window op read a channels-last tensor in place, and loses it if another op views it too."""
 
