@@ -11,6 +11,7 @@ from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError
 from mo.front.common.formulas import log_sum_exp, unstack
+from mo.front.common.products import running_product
 from mo.front.extractors import extractor
 from mo.front.onnx.axes import along, fixed_axes, squeeze
 from mo.front.source import SourceNode
@@ -101,15 +102,4 @@ def cumsum(
 def cumprod(
     b: Builder, node: SourceNode, x: Port, axis: Port, *, exclusive: bool = False, reverse: bool = False
 ) -> Port:
-    def running(view: Port, at: int) -> Port:
-        rows = b.move_axis(b.reverse(view, [at]) if reverse else view, at, 0)
-
-        def step(iteration: Port, state: Sequence[Port]) -> tuple[bool, Sequence[Port], Sequence[Port]]:
-            product = state[0] * b.gather(rows, iteration)
-            return True, [product], state if exclusive else [product]
-
-        ones = b.fill(b.shape_of(rows, range(1, rows.rank)), 1, x.dtype) if rows.rank > 1 else b.constant(1, x.dtype)
-        products = b.move_axis(b.loop(b.size_of(rows, 0), True, [ones], step)[1], 0, at)
-        return b.reverse(products, [at]) if reverse else products
-
-    return along(b, x, axis, running)
+    return along(b, x, axis, lambda view, at: running_product(b, view, at, exclusive=exclusive, reverse=reverse))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from typing import Literal
 
 from mo import ops
@@ -11,7 +10,7 @@ from mo.builder import Builder
 from mo.front.common import formulas
 from mo.front.common.complex_functions import bilinear, conjugate
 from mo.front.common.complex_numbers import Complex
-from mo.front.common.reshaping import sizes_of
+from mo.front.common.products import running_product
 from mo.front.extractors import Value, extractor
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
@@ -52,17 +51,8 @@ def cumsum(
 def cumprod(
     b: Builder, node: SourceNode, x: Port, axis: Port, *, exclusive: bool = False, reverse: bool = False
 ) -> Port:
-    """A loop, since a sum of logarithms would lose zeros, signs and digits."""
     along = normalize_axis(b.known_int(axis, "the axis"), x.rank)
-    rows = b.move_axis(b.reverse(x, [along]) if reverse else x, along, 0)
-
-    def step(iteration: Port, state: Sequence[Port]) -> tuple[bool, Sequence[Port], Sequence[Port]]:
-        product = state[0] * b.gather(rows, iteration)
-        return True, [product], state if exclusive else [product]
-
-    ones = b.fill(sizes_of(b, rows, range(1, x.rank)), 1, x.dtype)
-    products = b.move_axis(b.loop(b.size_of(rows, 0), True, [ones], step)[1], 0, along)
-    return b.reverse(products, [along]) if reverse else products
+    return running_product(b, x, along, exclusive=exclusive, reverse=reverse)
 
 
 def _product(b: Builder, x: Port | Complex, y: Port | Complex, transpose_a: bool, transpose_b: bool) -> Value:
