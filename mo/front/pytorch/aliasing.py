@@ -15,7 +15,7 @@ VIEWS = frozenset(
     "expand_as hsplit imag linalg_diagonal mH mT matrix_H moveaxis movedim narrow numpy_T permute real select slice "
     "slice_inverse split split_with_sizes squeeze swapaxes swapdims t tensor_split transpose unbind unflatten unfold "
     "unsafe_chunk unsafe_split unsafe_split_with_sizes unsqueeze view view_as view_as_complex view_as_real vsplit "
-    "atleast_1d atleast_2d atleast_3d".split()
+    "atleast_1d atleast_2d atleast_3d resize".split()
 )
 # The result is x itself, unless the type or the place in memory has to change.
 IDENTITIES = frozenset(
@@ -25,7 +25,7 @@ IDENTITIES = frozenset(
 # The result is a view if the strides of x allow it.
 RESHAPES = frozenset({"flatten", "ravel", "reshape", "reshape_as"})
 # With a trailing underscore these change how x is seen, and none of its values.
-_REINTERPRETING = VIEWS | {"detach", "requires_grad"}
+_REINTERPRETING = VIEWS | {"detach", "requires_grad", "resize"}
 _AUGMENTED = {f"__i{name}__": f"__{name}__" for name in ("and", "or", "xor", "lshift", "rshift")}
 
 
@@ -46,7 +46,11 @@ def without_write(node: Node) -> tuple[Node, Any]:
         return node._replace(arguments=arguments), arguments.pop("out")
     if name in _AUGMENTED or (name.endswith("_") and not name.endswith("__")):
         plain = _AUGMENTED.get(name, name[:-1])
-        return node._replace(op=f"aten.{plain}"), None if plain in _REINTERPRETING else node.arguments["x"]
+        arguments, target = node.arguments, None if plain in _REINTERPRETING else node.arguments["x"]
+        if plain == "bernoulli":
+            # The plain op would take x for the probabilities.
+            arguments = {"p": 0.5, **arguments}
+        return node._replace(op=f"aten.{plain}", arguments=arguments), target
     return node, None
 
 

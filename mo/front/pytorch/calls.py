@@ -24,6 +24,8 @@ from mo.graph.types import BOOL, I32, DType
 STATED = "mo.stated"
 # Where and how a tensor is stored does not change its values.
 IGNORED = frozenset({STATED, "device", "layout", "memory_format", "non_blocking", "pin_memory"})
+# The arguments that hold the values of an op `by_parts`.
+_VALUES = frozenset({"x", "src", "tensors"})
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def aten(
 ) -> Callable[[Function], Extractor]:
     """Declares the extractor of all overloads of these ops, whose results then take the types that the file states.
 
-    An op `by_parts` acts on the real and the imaginary part of a complex x alike.
+    An op `by_parts` acts on the real and the imaginary part of complex values alike.
     One that `lifts_scalars` sees a scalar x as a vector, since PyTorch lets axis 0 of a scalar be named.
     """
     ops = [name if "." in name else f"aten.{name}" for name in names]
@@ -99,8 +101,8 @@ def aten(
             is_lifted = lifts_scalars and isinstance(x, Port) and x.rank == 0
             if is_lifted:
                 arguments["x"] = b.unsqueeze(arguments["x"], [0])
-            if by_parts and isinstance(x, Complex):
-                parts = [run(b, node, call, arguments | {"x": part}) for part in (x.real, x.imaginary)]
+            if by_parts and any(meta and meta.is_complex for meta in stated.results):
+                parts = [run(b, node, call, part) for part in _parts(b, arguments)]
                 results = list(map(Complex, *parts))
             else:
                 results = run(b, node, call, arguments)
@@ -117,6 +119,20 @@ def _resolved(value: Any, inputs: Sequence[Value]) -> Any:
     if isinstance(value, Input):
         return inputs[value.position]
     return tuple(_resolved(item, inputs) for item in value) if isinstance(value, tuple) else value
+
+
+def _parts(b: Importer, arguments: dict[str, Any]) -> list[dict[str, Any]]:
+    """The arguments for the real part of the result, and those for the imaginary part."""
+    real, imaginary = dict(arguments), dict(arguments)
+    for name in _VALUES & arguments.keys():
+        value = arguments[name]
+        if isinstance(value, tuple):
+            numbers = [Complex.of(b, item) for item in value]
+            real[name], imaginary[name] = [z.real for z in numbers], [z.imaginary for z in numbers]
+        else:
+            number = Complex.of(b, value if isinstance(value, Complex) else b.constant(value))
+            real[name], imaginary[name] = number.real, number.imaginary
+    return [real, imaginary]
 
 
 def _as_stated(b: Importer, value: Port | Complex | None, meta: Meta | None, is_lifted: bool) -> Value | None:

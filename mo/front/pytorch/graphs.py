@@ -18,6 +18,7 @@ from mo.front.pytorch.aliasing import Sharing, shared_argument, without_write
 from mo.front.pytorch.calls import STATED, Input, Stated
 from mo.front.pytorch.metadata import Meta
 from mo.front.pytorch.program import Node, Program, Reference, flattened
+from mo.front.pytorch.synonyms import SYNONYMS
 from mo.front.source import IDENTITY, SourceGraph, SourceNode
 from mo.graph.tensors import ArrayTensor
 from mo.graph.types import TensorType
@@ -177,7 +178,7 @@ class GraphReader:
         results = tuple(values[name] if name else None for name in node.outputs)
         attributes[STATED] = Stated(operands, results, values[x.name] if isinstance(x, Reference) else None)
         outputs = [prefix + name if name else "" for name in node.outputs]
-        return SourceNode(node.op, inputs, attributes, node.name, outputs, bodies=bodies)
+        return SourceNode(SYNONYMS.get(node.op, node.op), inputs, attributes, node.name, outputs, bodies=bodies)
 
     def _write(self, target: Variable, writer: SourceNode) -> Variable:
         """The variable for the result of `writer`, which is `target` from now on."""

@@ -98,3 +98,9 @@ def broadcast_together(b: Builder, tensors: Sequence[Port]) -> list[Port]:
     for x in tensors[1:]:
         common = b.broadcast(common, b.shape_of(x))
     return [common, *(b.broadcast(x, b.shape_of(common)) for x in tensors[1:])]
+
+
+def with_rank(b: Builder, x: Port, least: int) -> Port:
+    """As `torch.atleast_3d` and its like: a third axis is added at the end, and the others in front."""
+    x = b.to_rank(x, min(least, 2))
+    return b.unsqueeze(x, [2]) if x.rank < least else x

@@ -77,6 +77,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "name": lambda value: Reference(expect(value, str)),
     "int": lambda value: int(value) if isinstance(value, bool) else expect(value, int),
     "float": _float,
+    "complex": lambda value: complex(_float(value["real"]), _float(value["imag"])),
     "bool": lambda value: expect(value, bool),
     "string": lambda value: expect(value, str),
     "scalar_type": element_name,

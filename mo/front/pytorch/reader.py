@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -129,12 +130,15 @@ class _ModelReader:
                 raise _updated(details[kind.replace("mutation", "name")])
             else:
                 raise UnsupportedError(f"The program has an output of the kind '{kind}', which is not supported")
-        taken = set(self._program.values)
+        taken, seen = set(self._program.values), Counter[str]()
         for variable, key in zip(returned, self._keys(len(returned)), strict=True):
             if variable is not None:
-                names = (variable.name, key) if key and key not in taken else (variable.name,)
+                # A tensor that is returned again must not get a name that another has, such as add_1 after add.
+                name = f"{variable.name}/{seen[variable.name]}" if seen[variable.name] else variable.name
+                names = (name, key) if key and key not in taken else (name,)
                 self._graph.outputs.append(Endpoint(self._nodes.current(variable), names))
                 taken.add(key)
+                seen[variable.name] += 1
 
     def _keys(self, count: int) -> list[str]:
         """For each returned value, its path in the dict that held it, or ""."""

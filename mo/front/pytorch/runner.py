@@ -4,6 +4,7 @@
 This runs in the verifying interpreter, which need not have mo.
 """
 
+import importlib
 import json
 import math
 import operator
@@ -102,6 +103,8 @@ def _decode(argument: Any, look_up: Any) -> Any:
         return getattr(torch, _TYPES[value])
     if kind == "as_memory_format":
         return getattr(torch, _MEMORY_FORMATS[value])
+    if kind == "as_complex":
+        return complex(float(value["real"]), float(value["imag"]))
     if kind == "as_float":
         return float(value)
     return {"as_none": None, "as_device": torch.device("cpu"), "as_layout": torch.strided}.get(kind, value)
@@ -143,7 +146,11 @@ def _call(target: str, arguments: list[tuple[str, Any]]) -> Any:
     if target in _ON_NUMBERS:
         return _ON_NUMBERS[target](*values)
     namespace, name, *overload = target.removeprefix("torch.ops.").split(".")
-    if namespace in ("aten", "prims") and "filename" not in dict(arguments):
+    if namespace == "quantized_decomposed":
+        importlib.import_module("torch.ao.quantization.fx._decomposed")
+    if target.startswith("torch.ops.transformers.grouped_mm_fallback."):
+        importlib.import_module("transformers.integrations.moe")
+    if namespace in ("aten", "prims", "quantized_decomposed", "transformers") and "filename" not in dict(arguments):
         return getattr(getattr(getattr(torch.ops, namespace), name), overload[0])(**dict(arguments))
     if name == "cond":
         return (values[1] if values[0] else values[2])(*values[3])
@@ -152,6 +159,14 @@ def _call(target: str, arguments: list[tuple[str, Any]]) -> Any:
         while condition(*carried, *extra)[0]:
             carried = body(*carried, *extra)
         return carried
+    if name in ("scan", "map_impl"):
+        body, carried, rows, extra = values if name == "scan" else (values[0], [], *values[1:])
+        stacked = []
+        for row in zip(*rows):
+            results = body(*carried, *row, *extra)
+            carried = results[: len(carried)]
+            stacked.append(results[len(carried) :])
+        return [*carried, *map(torch.stack, zip(*stacked))]
     if name in ("wrap_with_set_grad_enabled", "wrap_with_autocast"):
         at = next(at for at, value in enumerate(values) if callable(value))
         return values[at](*values[at + 1 :])

@@ -10,12 +10,7 @@ from mo.builder import Builder
 from mo.errors import UnsupportedError
 from mo.front.common import formulas
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Scalar,
-    compared,
-    scaled,
-    typed,
-)
+from mo.front.pytorch.operands import Scalar, compared, scaled, typed
 from mo.graph.graph import Port
 from mo.graph.types import normalize_axis
 

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from mo import ops
 from mo.builder import Builder
 from mo.front.common import formulas
+from mo.front.common.complex_functions import bilinear, reciprocal
 from mo.front.common.complex_numbers import Complex
 from mo.front.extractors import Value
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Scalar,
-    compared,
-    promoted,
-    scaled,
-    typed,
-)
+from mo.front.pytorch.operands import Scalar, compared, promoted, scaled, typed, wide
 from mo.graph.graph import Port
 from mo.graph.types import BOOL
+
+_Number: TypeAlias = Scalar | complex | Complex
 
 _PLAIN: dict[str, type[ops.Binary]] = {
     "maximum": ops.Maximum, "minimum": ops.Minimum, "remainder": ops.FloorMod, "fmod": ops.Mod,
@@ -38,36 +35,44 @@ def _operands(b: Builder, call: Call, *values: Scalar) -> list[Port]:
     return [typed(b, value, call.numeric) for value in values]
 
 
-def _complex(b: Builder, call: Call, value: Scalar | Complex) -> Complex:
+def _complex(b: Builder, call: Call, value: _Number) -> Complex:
     if isinstance(value, Complex):
         return Complex(*_operands(b, call, value.real, value.imaginary))
+    if isinstance(value, complex):
+        return Complex(*_operands(b, call, value.real, value.imag))
     return Complex.of(b, typed(b, value, call.numeric))
 
 
 @aten("add", "sub", "rsub")
-def add(b: Builder, call: Call, *, x: Scalar | Complex, other: Scalar | Complex, alpha: Scalar = 1) -> Value:
+def add(b: Builder, call: Call, *, x: _Number, other: _Number, alpha: Scalar = 1) -> Value:
     def combined(left: Scalar, right: Scalar) -> Port:
         first, second = _operands(b, call, *((right, left) if call.op == "rsub" else (left, right)))
         return first + scaled(b, second, alpha) if call.op == "add" else first - scaled(b, second, alpha)
 
-    if isinstance(x, Complex) or isinstance(other, Complex):
+    if isinstance(x, Complex | complex) or isinstance(other, Complex | complex):
         x, other = _complex(b, call, x), _complex(b, call, other)
         return Complex(combined(x.real, other.real), combined(x.imaginary, other.imaginary))
     return combined(x, other)
 
 
 @aten("mul")
-def multiply(b: Builder, call: Call, *, x: Scalar | Complex, other: Scalar | Complex) -> Value | Sequence[Value | None]:
-    if isinstance(x, Complex) or isinstance(other, Complex):
-        factors = _complex(b, call, x), _complex(b, call, other)
-        return factors[0].lower("mul", factors, list) or []
+def multiply(b: Builder, call: Call, *, x: _Number, other: _Number) -> Port | Complex:
+    if isinstance(x, Complex | complex) or isinstance(other, Complex | complex):
+        return bilinear(b.multiply, _complex(b, call, x), _complex(b, call, other))
     return b.multiply(*_operands(b, call, x, other))
 
 
 @aten("div", "true_divide")
 def divide(
-    b: Builder, call: Call, *, x: Scalar, other: Scalar, rounding_mode: Literal["floor", "trunc"] | None = None
-) -> Port:
+    b: Builder,
+    call: Call,
+    *,
+    x: _Number,
+    other: _Number,
+    rounding_mode: Literal["floor", "trunc"] | None = None,
+) -> Port | Complex:
+    if isinstance(x, Complex | complex) or isinstance(other, Complex | complex):
+        return bilinear(b.multiply, _complex(b, call, x), reciprocal(b, _complex(b, call, other)))
     dividend, divisor = _operands(b, call, x, other)
     if rounding_mode == "floor":
         return dividend // divisor
@@ -104,10 +109,55 @@ def hypotenuse(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
 
 @aten("logaddexp")
 def log_add_exp(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
-    x, other = _operands(b, call, x, other)
+    return log_of_sum(b, *_operands(b, call, x, other))
+
+
+def log_of_sum(b: Builder, x: Port, other: Port) -> Port:
     # The difference of two equal infinities is NaN.
     gap = b.select(compared(b, ops.Equal, x, other), 0, b.apply(ops.Abs(), x - other))
     return b.maximum(x, other) + formulas.log1p(b, b.apply(ops.Exp(), -gap))
+
+
+@aten("fmax", "fmin")
+def extreme_of_numbers(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    """A NaN gives way to the other operand."""
+    x, other = _operands(b, call, x, other)
+    wins = compared(b, ops.GreaterEqual if call.op == "fmax" else ops.LessEqual, x, other)
+    return b.select(b.apply(ops.LogicalOr(), wins, compared(b, ops.NotEqual, other, other)), x, other)
+
+
+@aten("copysign")
+def copy_sign(b: Builder, call: Call, *, x: Port, other: Scalar) -> Port:
+    x, other = _operands(b, call, x, other)
+    size = b.apply(ops.Abs(), x)
+    return b.select(has_minus(b, other), -size, size)
+
+
+def has_minus(b: Builder, x: Port) -> Port:
+    """The reciprocal shows the sign of a zero."""
+    is_negative = compared(b, ops.Less, x, 0)
+    return b.apply(ops.LogicalOr(), is_negative, compared(b, ops.Less, 1 / x, 0)) if x.type.is_float else is_negative
+
+
+@aten("heaviside")
+def step(b: Builder, call: Call, *, x: Port, values: Port) -> Port:
+    x, values = _operands(b, call, x, values)
+    return b.select(compared(b, ops.Equal, x, 0), values, b.convert(compared(b, ops.Greater, x, 0), x.dtype))
+
+
+@aten("isclose")
+def is_close(
+    b: Builder, call: Call, *, x: Port, other: Port, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Port:
+    is_same = b.apply(ops.Equal(), *promoted(b, x, other))
+    x, other = wide(b, x), wide(b, other)
+    gap = b.apply(ops.Abs(), x - other)
+    relative, absolute = (b.constant(bound, x.dtype, precise=True) for bound in (rtol, atol))
+    is_near = compared(b, ops.LessEqual, gap, b.apply(ops.Abs(), other) * relative + absolute)
+    result = b.apply(ops.LogicalOr(), is_same, b.apply(ops.LogicalAnd(), is_near, b.apply(ops.IsFinite(), gap)))
+    if not equal_nan:
+        return result
+    return b.apply(ops.LogicalOr(), result, b.apply(ops.LogicalAnd(), *(b.apply(ops.IsNaN(), y) for y in (x, other))))
 
 
 @aten("xlogy")

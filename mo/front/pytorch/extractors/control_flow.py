@@ -1,4 +1,4 @@
-"""torch.cond and torch.while_loop. Their arguments have no names, so they go by position."""
+"""cond, while_loop, map and scan. Their arguments have no names, so they go by position."""
 
 from __future__ import annotations
 
@@ -50,3 +50,29 @@ def _loop(
         return holds(following), following, []
 
     return b.loop(-1, holds(initial), initial, step)
+
+
+@aten("higher_order.map_impl")
+def map_rows(b: Importer, call: Call, **arguments: Any) -> Sequence[Port]:
+    match list(map(arguments.get, sorted(arguments))):
+        case [SourceGraph() as body, tuple() as rows, tuple() as extra] if rows:
+            return _scan(b, body, [], _ports(b, rows), extra)
+    raise ModelError("map takes a body, the tensors to map over and further operands")
+
+
+@aten("higher_order.scan")
+def scan(b: Importer, call: Call, **arguments: Any) -> Sequence[Port]:
+    match list(map(arguments.get, sorted(arguments))):
+        case [SourceGraph() as body, tuple() as carried, tuple() as rows, tuple() as extra] if rows:
+            return _scan(b, body, _ports(b, carried), _ports(b, rows), extra)
+    raise ModelError("scan takes a body, the carried values, the tensors to scan and further operands")
+
+
+def _scan(
+    b: Importer, body: SourceGraph, initial: Sequence[Port], rows: Sequence[Port], extra: Sequence[Any]
+) -> Sequence[Port]:
+    def step(iteration: Port, state: Sequence[Port]) -> tuple[bool, Sequence[Port], Sequence[Port]]:
+        results = _run(b, body, [*state, *(b.gather(x, iteration) for x in rows), *extra])
+        return True, results[: len(state)], results[len(state) :]
+
+    return b.loop(b.size_of(rows[0], 0), True, initial, step)

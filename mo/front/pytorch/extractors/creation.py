@@ -6,19 +6,13 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError, UnsupportedError
+from mo.errors import ModelError
+from mo.front.common.complex_numbers import Complex
 from mo.front.common.ranges import range_in_float64
-from mo.front.common.sorting import sorting_order
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Scalar,
-    Size,
-    Sizes,
-    compared,
-    typed,
-)
+from mo.front.pytorch.operands import Scalar, Size, Sizes, compared, typed
 from mo.graph.graph import Port
-from mo.graph.types import BOOL, F32, F64, I64
+from mo.graph.types import F32, F64, I64, DType
 
 _FILLS = {"zeros": 0, "ones": 1, "empty": 0, "zero": 0}
 
@@ -28,12 +22,10 @@ _FILLS = {"zeros": 0, "ones": 1, "empty": 0, "zero": 0}
     "resolve_neg", ignore=["dtype", "copy", "other"], by_parts=True,
 )  # fmt: skip
 def same_values(b: Builder, call: Call, *, x: Port) -> Port:
-    if call.x.is_complex and call.dtype == BOOL:
-        raise UnsupportedError("a cast of complex numbers to booleans is not supported")
     return x
 
 
-@aten("copy")
+@aten("copy", by_parts=True)
 def copy(b: Builder, call: Call, *, x: Port, src: Scalar) -> Port:
     values = typed(b, src, x.dtype)
     return b.broadcast(b.squeeze(values, range(values.rank - x.rank)), b.shape_of(x))
@@ -57,9 +49,10 @@ def _value(b: Builder, call: Call, given: Scalar | None) -> Port:
     "zeros", "ones", "full", "empty", "empty_strided", "empty_permuted", "new_zeros", "new_ones", "new_full",
     "new_empty", ignore=["dtype", "x", "stride", "physical_layout"],
 )  # fmt: skip
-def filled(b: Builder, call: Call, *, size: Sizes, fill_value: Scalar | None = None) -> Port:
+def filled(b: Builder, call: Call, *, size: Sizes, fill_value: Scalar | None = None) -> Port | Complex:
     value = _value(b, call, fill_value)
-    return b.broadcast(value, size) if size else value
+    result = b.broadcast(value, size) if size else value
+    return Complex.of(b, result) if call.result.is_complex else result
 
 
 @aten("zeros_like", "ones_like", "full_like", "empty_like", "zero", ignore=["dtype"])
@@ -87,9 +80,18 @@ def arange(b: Builder, call: Call, *, end: Scalar, start: Scalar = 0, step: Scal
 
 @aten("linspace", ignore=["dtype"])
 def linspace(b: Builder, call: Call, *, start: Scalar, end: Scalar, steps: Size) -> Port:
+    return _spaced(b, start, end, steps, call.dtype)
+
+
+@aten("logspace", ignore=["dtype"])
+def logspace(b: Builder, call: Call, *, start: Scalar, end: Scalar, steps: Size, base: float = 10) -> Port:
+    return b.power(base, _spaced(b, start, end, steps, F64))
+
+
+def _spaced(b: Builder, start: Scalar, end: Scalar, steps: Size, wanted: DType) -> Port:
     """PyTorch counts the second half back from the end, so that both ends are exact."""
-    dtype = np.promote_types(call.dtype, F32) if call.dtype.kind == "f" else F64
-    first, last = (b.convert(typed(b, bound, call.dtype), dtype) for bound in (start, end))
+    dtype = np.promote_types(wanted, F32) if wanted.kind == "f" else F64
+    first, last = (b.convert(typed(b, bound, wanted), dtype) for bound in (start, end))
     count = typed(b, steps, I64)
     at, gap = b.range(0, count), (last - first) / b.convert(b.maximum(count - 1, 1), dtype)
     rising, falling = first + b.convert(at, dtype) * gap, last - b.convert(count - 1 - at, dtype) * gap
@@ -101,12 +103,28 @@ def eye(b: Builder, call: Call, *, n: Size, m: Size | None = None) -> Port:
     return compared(b, ops.Equal, b.unsqueeze(b.range(0, n), [1]), b.range(0, n if m is None else m))
 
 
-@aten("rand", "randn", "rand_like", "randn_like", ignore=["dtype"])
-def random(b: Builder, call: Call, *, size: Sizes = (), x: Port | None = None, generator: None = None) -> Port:
-    kind = ops.RandomNormal if call.op.startswith("randn") else ops.RandomUniform
-    return b.apply(kind(dtype=call.dtype), b.vector(size) if x is None else b.shape_of(x))
+@aten("tril_indices", "triu_indices", ignore=["dtype"])
+def triangle_positions(b: Builder, call: Call, *, row: Size, col: Size, offset: int = 0) -> Port:
+    gaps = b.range(0, col) - b.unsqueeze(b.range(0, row), [1])
+    return b.apply(ops.NonZero(), compared(b, ops.LessEqual if "tril" in call.op else ops.GreaterEqual, gaps, offset))
 
 
-@aten("randperm", ignore=["dtype"])
-def random_order(b: Builder, call: Call, *, n: Size, generator: None = None) -> Port:
-    return sorting_order(b, b.apply(ops.RandomUniform(dtype=F32), b.vector([n])))
+@aten("hann_window", "hamming_window", "blackman_window", ignore=["dtype"])
+def cosine_window(
+    b: Builder, call: Call, *, window_length: int, periodic: bool = True, alpha: float = 0.54, beta: float = 0.46
+) -> Port:
+    if window_length < 2:
+        return b.fill([window_length], 1, call.dtype)
+    terms = {"hann_window": (0.5, 0.5, 0), "blackman_window": (0.42, 0.5, 0.08)}.get(call.op, (alpha, beta, 0))
+    step = b.constant(2 * np.pi / (window_length if periodic else window_length - 1), F64, precise=True)
+    angles = b.convert(b.range(0, window_length), F64) * step
+    return terms[0] - terms[1] * b.apply(ops.Cos(), angles) + terms[2] * b.apply(ops.Cos(), angles * 2)
+
+
+@aten("fft_fftfreq", "fft_rfftfreq", ignore=["dtype"])
+def frequencies(b: Builder, call: Call, *, n: Size, d: float = 1) -> Port:
+    count = typed(b, n, I64)
+    steps = b.range(0, count // 2 + 1 if call.op == "fft_rfftfreq" else count)
+    if call.op == "fft_fftfreq":
+        steps = b.select(compared(b, ops.Less, steps * 2, count), steps, steps - count)
+    return b.convert(steps, call.dtype) / (b.convert(count, call.dtype) * b.constant(d, call.dtype, precise=True))

@@ -15,16 +15,7 @@ from mo.front.common.reshaping import sizes_of
 from mo.front.common.selection import one_hot, segments, true_positions
 from mo.front.common.sorting import set_positions
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Scalar,
-    Size,
-    broadcast_together,
-    compared,
-    numeric,
-    promoted,
-    scaled,
-    typed,
-)
+from mo.front.pytorch.operands import Scalar, Size, broadcast_together, compared, numeric, scaled, typed
 from mo.graph.graph import Port
 from mo.graph.types import BOOL, I64, invert_order, normalize_axis
 
@@ -202,6 +193,10 @@ def _selection(b: Builder, x: Port, indices: dict[int, Port]) -> _Selection:
 
 @aten("index", "_unsafe_index", by_parts=True)
 def index(b: Builder, call: Call, *, x: Port, indices: tuple[Port | None, ...]) -> Port:
+    return _indexed(b, x, indices)
+
+
+def _indexed(b: Builder, x: Port, indices: Sequence[Port | None]) -> Port:
     by_axis = _by_axis(b, x, indices)
     if len(by_axis) == 1:
         ((axis, chosen),) = by_axis.items()
@@ -209,6 +204,18 @@ def index(b: Builder, call: Call, *, x: Port, indices: tuple[Port | None, ...]) 
     selection = _selection(b, x, by_axis)
     result = b.apply(ops.GatherND(), b.transpose(x, selection.order), selection.coordinates)
     return b.transpose(result, selection.result_order(result.rank))
+
+
+@aten("_unsafe_masked_index")
+def masked_index(
+    b: Builder, call: Call, *, x: Port, mask: Port, indices: tuple[Port | None, ...], fill: Scalar
+) -> Port:
+    """Where the mask is false, an index may lie outside x."""
+    inside = [
+        index and b.minimum(b.maximum(b.convert(index, I64), -b.size_of(x, axis)), b.size_of(x, axis) - 1)
+        for axis, index in enumerate(indices)
+    ]
+    return b.select(b.convert(mask, BOOL), _indexed(b, x, inside), typed(b, fill, x.dtype))
 
 
 @aten("index_put")
@@ -263,10 +270,3 @@ def nonzero_by_axis(b: Builder, call: Call, *, x: Port) -> Sequence[Port]:
 def one_hot_rows(b: Builder, call: Call, *, x: Port, num_classes: Size = -1) -> Port:
     depth = b.reduce(ops.ReduceMax, x) + 1 if num_classes == -1 else typed(b, num_classes, I64)
     return one_hot(b, x, depth, b.constant(1), b.constant(0), -1)
-
-
-@aten("bucketize", ignore=["out_int32"])
-def bucketize(b: Builder, call: Call, *, x: Port, boundaries: Port, right: bool = False) -> Port:
-    """Counts the boundaries that x does not lie below, so that NaN goes last."""
-    below = b.apply(ops.Less() if right else ops.LessEqual(), *promoted(b, b.unsqueeze(x, [-1]), boundaries))
-    return b.size_of(boundaries, 0) - b.reduce(ops.ReduceSum, b.convert(below, I64), [-1])

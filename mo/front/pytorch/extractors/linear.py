@@ -9,17 +9,13 @@ from typing import Any
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common import complex_functions, formulas
+from mo.front.common.complex_numbers import Complex
 from mo.front.common.reshaping import replace_axes
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Ports,
-    Scalar,
-    compared,
-    scaled,
-    typed,
-)
+from mo.front.pytorch.operands import Scalar, compared, scaled, typed
 from mo.graph.graph import Port
-from mo.graph.types import BOOL, F32, Ints, normalize_axis
+from mo.graph.types import BOOL, F32, I64, Ints, normalize_axis
 
 
 @aten("linear")
@@ -29,11 +25,14 @@ def linear(b: Builder, call: Call, *, x: Port, weight: Port, bias: Port | None =
 
 
 @aten("matmul", "mm", "bmm", "mv", "dot")
-def matmul(b: Builder, call: Call, *, x: Port, **second: Any) -> Port:
+def matmul(b: Builder, call: Call, *, x: Port | Complex, **second: Any) -> Port | Complex:
     """Each of these ops has its own name for the second operand."""
     if len(second) != 1 or not second.keys() <= {"other", "mat2", "vec", "tensor"}:
         raise UnsupportedError(f"a product with the arguments {', '.join(second)} is not supported")
-    return b.matmul(x, *second.values())
+    (other,) = second.values()
+    if isinstance(x, Complex):
+        return complex_functions.bilinear(b.matmul, x, Complex.of(b, other))
+    return b.matmul(x, other)
 
 
 def _accumulated(b: Builder, x: Port, product: Port, beta: Scalar, alpha: Scalar) -> Port:
@@ -48,11 +47,71 @@ def add_product(
     return _accumulated(b, x, b.matmul(mat1, mat2), beta, alpha)
 
 
-@aten("baddbmm")
+@aten("addmv")
+def add_vector_product(
+    b: Builder, call: Call, *, x: Port, mat: Port, vec: Port, beta: Scalar = 1, alpha: Scalar = 1
+) -> Port:
+    return _accumulated(b, x, b.matmul(mat, vec), beta, alpha)
+
+
+@aten("baddbmm", "addbmm")
 def add_products(
     b: Builder, call: Call, *, x: Port, batch1: Port, batch2: Port, beta: Scalar = 1, alpha: Scalar = 1
 ) -> Port:
-    return _accumulated(b, x, b.matmul(batch1, batch2), beta, alpha)
+    products = b.matmul(batch1, batch2)
+    return _accumulated(b, x, b.reduce(ops.ReduceSum, products, [0]) if call.op == "addbmm" else products, beta, alpha)
+
+
+@aten("_grouped_mm", "transformers.grouped_mm_fallback", ignore=["out_dtype"])
+def grouped_product(
+    b: Builder,
+    call: Call,
+    *,
+    x: Port,
+    mat2: Port | None = None,
+    weight: Port | None = None,
+    offs: Port | None = None,
+    bias: None = None,
+) -> Port:
+    """A mixture of experts: the rows of x up to each offset meet one matrix. The rows after the last give zeros."""
+    matrices = mat2 or weight
+    if matrices is None or matrices.rank != 3 or x.rank != (3 if offs is None else 2):
+        raise UnsupportedError("only groups of rows, each with a matrix of its own, are supported")
+    if offs is None:
+        return b.matmul(x, matrices)
+    count = matrices.type.fixed(0)
+    ends = [b.constant(0), *formulas.unstack(b, b.convert(offs, I64), 0, count)]
+    products = [b.matmul(b.slice(x, [0], [ends[at]], [ends[at + 1]]), b.gather(matrices, at)) for at in range(count)]
+    rest = b.fill([b.size_of(x, 0) - ends[-1], b.size_of(matrices, 2)], 0, x.dtype)
+    return b.reshape(b.concat([*products, rest], 0), [b.size_of(x, 0), b.size_of(matrices, 2)])
+
+
+@aten("inner")
+def inner(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    x, other = b.convert(x, call.numeric), b.convert(other, call.numeric)
+    return _contracted(b, x, other, (-1,), (-1,)) if x.rank and other.rank else x * other
+
+
+@aten("linalg_vecdot")
+def vector_products(b: Builder, call: Call, *, x: Port, y: Port, dim: int = -1) -> Port:
+    return b.reduce(ops.ReduceSum, x * y, [dim])
+
+
+@aten("cross", "linalg_cross")
+def cross(b: Builder, call: Call, *, x: Port, other: Port, dim: int | None = None) -> Port:
+    """The older op takes the first axis of size 3 by default."""
+    if dim is None:
+        dim = call.x.sizes.index(3) if call.op == "cross" and 3 in call.x.sizes else -1
+    (x1, x2), (y1, y2) = ([b.gather(port, order, dim) for order in ([1, 2, 0], [2, 0, 1])] for port in (x, other))
+    return x1 * y2 - x2 * y1
+
+
+@aten("kron")
+def kronecker(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    rank = call.result.rank
+    x, other = (b.to_rank(b.convert(port, call.numeric), rank) for port in (x, other))
+    product = b.unsqueeze(x, range(1, 2 * rank, 2)) * b.unsqueeze(other, range(0, 2 * rank, 2))
+    return b.reshape(product, b.shape_of(x) * b.shape_of(other))
 
 
 @aten("outer")
@@ -67,12 +126,21 @@ def bilinear(b: Builder, call: Call, *, input1: Port, input2: Port, weight: Port
 
 
 @aten("einsum", ignore=["path"])
-def einsum(b: Builder, call: Call, *, equation: str, tensors: Ports) -> Port:
-    return b.einsum(equation, *(b.convert(x, call.numeric) for x in tensors))
+def einsum(b: Builder, call: Call, *, equation: str, tensors: tuple[Port | Complex, ...]) -> Port | Complex:
+    real = [b.convert(x, call.numeric) for x in tensors if isinstance(x, Port)]
+    if len(real) == len(tensors):
+        return b.einsum(equation, *real)
+    if len(tensors) != 2:
+        raise UnsupportedError("an einsum of complex numbers must have two operands")
+    return complex_functions.bilinear(lambda x, y: b.einsum(equation, x, y), *(Complex.of(b, x) for x in tensors))
 
 
 @aten("tensordot")
 def tensordot(b: Builder, call: Call, *, x: Port, other: Port, dims_self: Ints, dims_other: Ints) -> Port:
+    return _contracted(b, x, other, dims_self, dims_other)
+
+
+def _contracted(b: Builder, x: Port, other: Port, dims_self: Ints, dims_other: Ints) -> Port:
     left, right = list(string.ascii_lowercase[: x.rank]), list(string.ascii_uppercase[: other.rank])
     if len(dims_self) != len(dims_other) or (len(left), len(right)) != (x.rank, other.rank):
         raise ModelError(f"the axes do not fit {x.type} and {other.type}")
@@ -82,7 +150,7 @@ def tensordot(b: Builder, call: Call, *, x: Port, other: Port, dims_self: Ints, 
     return b.einsum(f"{''.join(left)},{''.join(right)}->{''.join(kept)}", x, other)
 
 
-@aten("scaled_dot_product_attention")
+@aten("scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu")
 def attention(
     b: Builder,
     call: Call,
@@ -98,7 +166,7 @@ def attention(
 ) -> Port:
     if dropout_p:
         raise UnsupportedError("attention has dropout; call eval() before exporting")
-    if enable_gqa:
+    if enable_gqa or call.op.endswith("cpu"):
         key, value = (_for_each_head(b, x, query.type.fixed(-3)) for x in (key, value))
     if scale is None:
         depth = query.shape[-1]

@@ -11,14 +11,7 @@ from mo.front.common.padding import pad_or_crop
 from mo.front.common.reshaping import merge_axes, replace_axes, sizes_of
 from mo.front.common.slicing import rolled
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Ports,
-    Scalar,
-    Size,
-    Sizes,
-    compared,
-    typed,
-)
+from mo.front.pytorch.operands import Ports, Scalar, Size, Sizes, broadcast_together, compared, typed, with_rank
 from mo.graph.graph import Port
 from mo.graph.types import BOOL, I64, SMALL, Ints, normalize_axis
 
@@ -28,25 +21,39 @@ _PAD_MODES: dict[str, ops.PadMode | Literal["wrap"]] = {
 }  # fmt: skip
 
 
-@aten("cat", "concat", "concatenate")
+@aten("cat", "concat", "concatenate", by_parts=True)
 def concat(b: Builder, call: Call, *, tensors: Ports, dim: int = 0) -> Port:
     # An empty vector may be joined to a tensor of any rank.
     parts = [b.convert(x, call.dtype) for x in tensors if x.rank == call.result.rank or x.shape != (0,)]
-    return b.concat(parts, dim)
+    return parts[0] if all(x.shape == (0,) for x in parts) and parts else b.concat(parts, dim)
 
 
-@aten("stack")
+@aten("stack", by_parts=True)
 def stack(b: Builder, call: Call, *, tensors: Ports, dim: int = 0) -> Port:
     return b.stack([b.convert(x, call.dtype) for x in tensors], dim)
 
 
-@aten("hstack", "vstack")
+@aten("hstack", "vstack", "dstack")
 def stack_sideways(b: Builder, call: Call, *, tensors: Ports) -> Port:
-    parts = [b.to_rank(b.convert(x, call.dtype), call.result.rank) for x in tensors]
-    return b.concat(parts, 1 if call.op == "hstack" and call.result.rank > 1 else 0)
+    rank = call.result.rank
+    axis = {"vstack": 0, "hstack": min(1, rank - 1), "dstack": 2}[call.op]
+    return b.concat([with_rank(b, b.convert(x, call.dtype), min(rank, 3)) for x in tensors], axis)
 
 
-@aten("repeat", "tile")
+@aten("column_stack")
+def stack_columns(b: Builder, call: Call, *, tensors: Ports) -> Port:
+    return b.concat([b.convert(x if x.rank > 1 else b.reshape(x, [-1, 1]), call.dtype) for x in tensors], 1)
+
+
+@aten("cartesian_prod")
+def all_tuples(b: Builder, call: Call, *, tensors: Ports) -> Port:
+    if len(tensors) == 1:
+        return tensors[0]
+    grids = broadcast_together(b, [b.along_axis(x, axis, len(tensors)) for axis, x in enumerate(tensors)])
+    return b.stack([b.reshape(grid, [-1]) for grid in grids], 1)
+
+
+@aten("repeat", "tile", by_parts=True)
 def repeat(b: Builder, call: Call, *, x: Port, repeats: Sizes = (), dims: Sizes = ()) -> Port:
     counts = repeats or dims
     return b.tile(b.to_rank(x, len(counts)), [*[1] * (x.rank - len(counts)), *counts]) if counts else x
@@ -66,14 +73,35 @@ def repeat_interleave(b: Builder, call: Call, *, repeats: Size, x: Port | None =
     return b.gather(x, b.reduce(ops.ReduceSum, b.convert(passed, I64), [1]), axis)
 
 
-@aten("flip", lifts_scalars=True)
+@aten("fliplr", "flipud")
+def mirror(b: Builder, call: Call, *, x: Port) -> Port:
+    return b.reverse(x, [1 if call.op == "fliplr" else 0])
+
+
+@aten("rot90")
+def rotate(b: Builder, call: Call, *, x: Port, k: int = 1, dims: tuple[int, int] = (0, 1)) -> Port:
+    first, second = (normalize_axis(axis, x.rank) for axis in dims)
+    x = b.reverse(x, [[], [second], [first, second], [first]][k % 4])
+    return b.transpose(x, [{first: second, second: first}.get(axis, axis) for axis in range(x.rank)]) if k % 2 else x
+
+
+@aten("fft_fftshift", "fft_ifftshift", by_parts=True)
+def shift_spectrum(b: Builder, call: Call, *, x: Port, dim: Ints | None = None) -> Port:
+    axes = tuple(range(x.rank)) if dim is None else dim
+    if not axes:
+        return x
+    halves = b.shape_of(x, axes) // 2
+    return rolled(b, x, halves if call.op == "fft_fftshift" else -halves, b.vector(axes))
+
+
+@aten("flip", lifts_scalars=True, by_parts=True)
 def flip(b: Builder, call: Call, *, x: Port, dims: Ints) -> Port:
     return b.reverse(x, dims)
 
 
-@aten("roll")
+@aten("roll", by_parts=True)
 def roll(b: Builder, call: Call, *, x: Port, shifts: Sizes, dims: Ints = ()) -> Port:
-    if 0 in x.shape:
+    if 0 in x.shape or not x.rank:
         return x
     if dims:
         return rolled(b, x, b.vector(shifts), b.vector(dims))

@@ -11,10 +11,7 @@ from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common import formulas
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Sizes,
-    wide,
-)
+from mo.front.pytorch.operands import Sizes, wide
 from mo.graph.graph import Port
 from mo.graph.types import normalize_axes
 

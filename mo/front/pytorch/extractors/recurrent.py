@@ -9,9 +9,7 @@ from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common.recurrent import join_directions, recurrent
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Ports,
-)
+from mo.front.pytorch.operands import Ports
 from mo.graph.graph import Port
 
 # The kind of cell, the order of its gates, and its activations where they are not the usual ones.

@@ -1,4 +1,4 @@
-"""Reductions, running totals and ranking."""
+"""Reductions, norms and distances."""
 
 from __future__ import annotations
 
@@ -11,15 +11,7 @@ from mo.errors import UnsupportedError
 from mo.front.common import formulas
 from mo.front.common.reshaping import element_count
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Size,
-    broadcast_together,
-    compared,
-    numeric,
-    reduced_axes,
-    typed,
-    wide,
-)
+from mo.front.pytorch.operands import broadcast_together, compared, numeric, reduced_axes, wide
 from mo.graph.graph import Port
 from mo.graph.types import BOOL, I64, Ints, normalize_axis
 
@@ -31,6 +23,21 @@ _PLAIN: dict[str, type[ops.Reduce]] = {
 @aten(*_PLAIN, ignore=["dtype"], lifts_scalars=True)
 def plain(b: Builder, call: Call, *, x: Port, dim: Ints | None = None, keepdim: bool = False) -> Port:
     return b.reduce(_PLAIN[call.op], numeric(b, b.convert(x, call.dtype)), reduced_axes(x, dim), keep_dims=keepdim)
+
+
+@aten("nansum", "nanmean", ignore=["dtype"], lifts_scalars=True)
+def without_nan(b: Builder, call: Call, *, x: Port, dim: Ints | None = None, keepdim: bool = False) -> Port:
+    def total(values: Port) -> Port:
+        return b.reduce(ops.ReduceSum, b.convert(values, call.numeric), reduced_axes(x, dim), keep_dims=keepdim)
+
+    is_number = compared(b, ops.Equal, numeric(b, x), numeric(b, x))
+    sums = total(b.select(is_number, x, 0))
+    return sums if call.op == "nansum" else sums / total(is_number)
+
+
+@aten("aminmax", lifts_scalars=True)
+def both_extremes(b: Builder, call: Call, *, x: Port, dim: Ints | None = None, keepdim: bool = False) -> list[Port]:
+    return [b.reduce(kind, numeric(b, x), dim, keep_dims=keepdim) for kind in (ops.ReduceMin, ops.ReduceMax)]
 
 
 @aten("any", "all", lifts_scalars=True)
@@ -143,6 +150,19 @@ def cosine_similarity(b: Builder, call: Call, *, x1: Port, x2: Port, dim: int = 
     return b.reduce(ops.ReduceSum, first * second, [dim])
 
 
+@aten("pairwise_distance")
+def pairwise_distance(
+    b: Builder, call: Call, *, x1: Port, x2: Port, p: float = 2, eps: float = 1e-6, keepdim: bool = False
+) -> Port:
+    gaps = b.convert(x1, call.dtype) - b.convert(x2, call.dtype) + b.constant(eps, call.dtype, precise=True)
+    return _norm(b, gaps, p, [-1], keepdim=keepdim)
+
+
+@aten("dist")
+def distance(b: Builder, call: Call, *, x: Port, other: Port, p: float = 2) -> Port:
+    return _norm(b, b.reshape(b.convert(x, call.dtype) - b.convert(other, call.dtype), [-1]), p, [0])
+
+
 @aten("cdist", "_cdist_forward", ignore=["compute_mode"])
 def distances(b: Builder, call: Call, *, x1: Port, x2: Port, p: float = 2) -> Port:
     return _norm(b, b.unsqueeze(x1, [-2]) - b.unsqueeze(x2, [-3]), p, [-1])
@@ -155,20 +175,3 @@ def distances_within(b: Builder, call: Call, *, x: Port, p: float = 2) -> Port:
     rows = b.range(0, b.size_of(x, 0))
     pairs = b.apply(ops.NonZero(), compared(b, ops.Less, b.unsqueeze(rows, [1]), rows))
     return _norm(b, b.gather(x, b.gather(pairs, 0)) - b.gather(x, b.gather(pairs, 1)), p, [1])
-
-
-@aten("cumsum", ignore=["dtype"], lifts_scalars=True)
-def cumsum(b: Builder, call: Call, *, x: Port, dim: int) -> Port:
-    return b.apply(ops.CumSum(axis=normalize_axis(dim, x.rank)), b.convert(x, call.numeric))
-
-
-@aten("topk", ignore=["sorted"], lifts_scalars=True)
-def top_k(b: Builder, call: Call, *, x: Port, k: Size, dim: int = -1, largest: bool = True) -> Sequence[Port]:
-    return b.apply_all(ops.TopK(axis=normalize_axis(dim, x.rank), largest=largest), numeric(b, x), typed(b, k, I64))
-
-
-@aten("sort", "argsort", ignore=["stable"], lifts_scalars=True)
-def sort(b: Builder, call: Call, *, x: Port, dim: int = -1, descending: bool = False) -> Sequence[Port]:
-    op = ops.TopK(axis=normalize_axis(dim, x.rank), largest=descending)
-    results = b.apply_all(op, numeric(b, x), b.size_of(x, dim))
-    return results if call.op == "sort" else results[1:]

@@ -8,14 +8,10 @@ from typing import Literal
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common.grid_sampling import sampled
 from mo.front.common.resizing import Method, Mode, resized
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Size,
-    Sizes,
-    broadcast_together,
-    typed,
-)
+from mo.front.pytorch.operands import Size, Sizes, broadcast_together, typed
 from mo.graph.dims import may_equal
 from mo.graph.graph import Port
 from mo.graph.types import F32, F64, I64, Floats
@@ -86,7 +82,7 @@ def _nearest(b: Builder, x: Port, axis: int, count: Size, factor: float | None, 
     return b.gather(x, b.minimum(positions, size - 1), axis)
 
 
-@aten("grid_sampler", "grid_sampler_2d")
+@aten("grid_sampler", "grid_sampler_2d", "grid_sampler_3d")
 def grid_sample(
     b: Builder,
     call: Call,
@@ -97,14 +93,12 @@ def grid_sample(
     padding_mode: Literal[0, 1, 2],
     align_corners: bool,
 ) -> Port:
-    if x.rank != 4:
-        raise UnsupportedError(f"only images with two spatial axes can be sampled, not {x.type}")
     op = ops.GridSample(
         mode=("bilinear", "nearest", "bicubic")[interpolation_mode],
         padding=("zeros", "border", "reflection")[padding_mode],
         align_corners=align_corners,
     )
-    return b.apply(op, x, grid)
+    return sampled(b, op, x, grid)
 
 
 @aten("affine_grid_generator")

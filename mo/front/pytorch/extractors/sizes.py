@@ -6,13 +6,11 @@ from typing import Any
 
 from mo import ops
 from mo.builder import Builder
+from mo.errors import UnsupportedError
 from mo.front.common.complex_numbers import Complex
 from mo.front.common.reshaping import element_count
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Scalar,
-    typed,
-)
+from mo.front.pytorch.operands import Scalar, Size, typed
 from mo.graph.graph import Port
 from mo.graph.types import F64, I64, normalize_axis
 
@@ -41,6 +39,13 @@ def stride(b: Builder, call: Call, *, x: Port, dim: int) -> Port:
     return element_count(b, x, order[order.index(normalize_axis(dim, x.rank)) + 1 :])
 
 
+@aten("sym_storage_offset")
+def storage_offset(b: Builder, call: Call, *, x: Port) -> Port:
+    if call.x.offset != 0:
+        raise UnsupportedError("the offset of a view into its memory is not supported")
+    return b.constant(0)
+
+
 @aten("item", "_local_scalar_dense")
 def item(b: Builder, call: Call, *, x: Port) -> Port:
     return b.scalar(x)
@@ -58,8 +63,19 @@ def unary(b: Builder, call: Call, *, a: Port) -> Port:
     return b.apply(_UNARY[call.op](), a)
 
 
-@aten("operator.sym_float", "operator.trunc")
+@aten("operator.lshift", "operator.rshift")
+def shift(b_: Builder, call: Call, *, a: Size, b: Size) -> Port:
+    return b_.apply(ops.BitShift(left=call.op == "lshift"), typed(b_, a, I64), typed(b_, b, I64))
+
+
+@aten("operator.sym_ite")
+def choice(b_: Builder, call: Call, *, b: Port, t: Scalar, f: Scalar) -> Port:
+    return b_.select(b, typed(b_, t, call.dtype), typed(b_, f, call.dtype))
+
+
+@aten("operator.sym_float", "operator.sym_int", "operator.trunc", "operator.pos", "operator._sym_sqrt")
 def converted(b: Builder, call: Call, **arguments: Any) -> Port:
     """Python's own functions have no names for their arguments."""
     (value,) = arguments.values()
-    return typed(b, value, call.dtype)
+    result = typed(b, value, call.dtype)
+    return b.sqrt(result) if call.op == "_sym_sqrt" else result

@@ -9,14 +9,12 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.front.common import formulas
+from mo.errors import UnsupportedError
+from mo.front.common import complex_functions, formulas
 from mo.front.common.complex_numbers import Complex
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.extractors.arithmetic import truncated
-from mo.front.pytorch.operands import (
-    compared,
-    numeric,
-)
+from mo.front.pytorch.extractors.arithmetic import has_minus, truncated
+from mo.front.pytorch.operands import compared, numeric, wide
 from mo.graph.graph import Port
 from mo.graph.types import BOOL, F32
 
@@ -46,7 +44,14 @@ _FORMULAS: dict[str, Callable[[Builder, Port], Port]] = {
     "selu": formulas.selu,
     "relu": Builder.relu,
     "relu6": lambda b, x: b.clamp(x, 0, 6),
+    "sinc": lambda b, x: _sine_ratio(b, x * _exact(b, math.pi, x)),
+    "special_ndtr": lambda b, x: (1 + b.apply(ops.Erf(), x * _exact(b, math.sqrt(0.5), x))) * 0.5,
     "log_sigmoid": lambda b, x: -b.apply(ops.SoftPlus(), -x),
+}
+_COMPLEX: dict[str, Callable[[Builder, Complex], Complex]] = {
+    "exp": complex_functions.exp,
+    "neg": lambda b, x: Complex(-x.real, -x.imaginary),
+    "reciprocal": complex_functions.reciprocal,
 }
 _TESTS: dict[str, type[ops.Unary]] = {"isnan": ops.IsNaN, "isinf": ops.IsInf, "isfinite": ops.IsFinite}
 
@@ -55,13 +60,27 @@ def _exact(b: Builder, value: float, like: Port) -> Port:
     return b.constant(value, like.dtype, precise=True)
 
 
+def _sine_ratio(b: Builder, x: Port) -> Port:
+    return b.select(compared(b, ops.Equal, x, 0), 1, b.apply(ops.Sin(), x) / x)
+
+
+def _of_complex(b: Builder, call: Call, x: Complex) -> Complex:
+    if call.op not in _COMPLEX:
+        raise UnsupportedError(f"{call.op} of complex numbers is not supported")
+    return _COMPLEX[call.op](b, x)
+
+
 @aten(*_PLAIN)
-def plain(b: Builder, call: Call, *, x: Port) -> Port:
+def plain(b: Builder, call: Call, *, x: Port | Complex) -> Port | Complex:
+    if isinstance(x, Complex):
+        return _of_complex(b, call, x)
     return b.apply(_PLAIN[call.op](), b.convert(x, call.numeric))
 
 
 @aten(*_FORMULAS)
-def formula(b: Builder, call: Call, *, x: Port) -> Port:
+def formula(b: Builder, call: Call, *, x: Port | Complex) -> Port | Complex:
+    if isinstance(x, Complex):
+        return _of_complex(b, call, x)
     return _FORMULAS[call.op](b, b.convert(x, call.numeric))
 
 
@@ -73,6 +92,16 @@ def absolute(b: Builder, call: Call, *, x: Port | Complex) -> Port:
 @aten(*_TESTS)
 def classify(b: Builder, call: Call, *, x: Port) -> Port:
     return b.apply(_TESTS[call.op](), x if x.type.is_float else b.convert(x, F32))
+
+
+@aten("isposinf", "isneginf")
+def is_signed_infinity(b: Builder, call: Call, *, x: Port) -> Port:
+    return compared(b, ops.Equal, wide(b, x), math.inf if call.op == "isposinf" else -math.inf)
+
+
+@aten("signbit")
+def sign_bit(b: Builder, call: Call, *, x: Port) -> Port:
+    return has_minus(b, numeric(b, x))
 
 
 @aten("logical_not", "bitwise_not")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,25 +10,18 @@ from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common import formulas
+from mo.front.common.complex_numbers import Complex
 from mo.front.common.reshaping import element_count, merge_axes, replace_axes, sizes_of
 from mo.front.extractors import extractor
 from mo.front.pytorch.calls import Call, aten
 from mo.front.pytorch.graphs import POSITIONS, UNKNOWN_VIEW, WRITE_BACK
-from mo.front.pytorch.operands import (
-    Ports,
-    Size,
-    Sizes,
-    broadcast_together,
-    compared,
-    positions_in,
-    typed,
-)
+from mo.front.pytorch.operands import Ports, Size, Sizes, broadcast_together, compared, positions_in, typed, with_rank
 from mo.front.source import SourceNode
 from mo.graph.graph import Port
 from mo.graph.types import I64, Ints, normalize_axes, normalize_axis
 
 
-@aten("view", "reshape", "_unsafe_view", "view_copy", by_parts=True)
+@aten("view", "reshape", "_unsafe_view", by_parts=True)
 def reshape(b: Builder, call: Call, *, x: Port, size: Sizes = (), shape: Sizes = ()) -> Port:
     return b.reshape(x, size or shape)
 
@@ -67,6 +61,20 @@ def unsqueeze(b: Builder, call: Call, *, x: Port, dim: int) -> Port:
     return b.unsqueeze(x, [dim])
 
 
+@aten("atleast_1d", "atleast_2d", "atleast_3d")
+def at_least(b: Builder, call: Call, *, x: Port | None = None, tensors: Ports = ()) -> list[Port]:
+    return [with_rank(b, part, int(call.op[-2])) for part in (tensors if x is None else [x])]
+
+
+@aten("resize")
+def resize(b: Builder, call: Call, *, x: Port, size: Sizes, memory_format: None = None) -> Port:
+    """The first values of x."""
+    count = math.prod(b.known_ints(b.vector(size), "the new shape"))
+    if not call.x.is_contiguous or not isinstance(x.type.size, int) or count > x.type.size:
+        raise UnsupportedError(f"it may reach beyond {x.type}, into the memory around it")
+    return b.reshape(b.slice(b.reshape(x, [-1]), [0], [0], [count]), size)
+
+
 @aten("expand", "broadcast_to", ignore=["implicit"], by_parts=True)
 def expand(b: Builder, call: Call, *, x: Port, size: Sizes) -> Port:
     return b.broadcast(x, [1 if entry == -1 else entry for entry in size]) if size else x
@@ -91,7 +99,7 @@ def meshgrid(b: Builder, call: Call, *, tensors: Ports, indexing: Literal["ij", 
     return broadcast_together(b, lines)
 
 
-@aten("permute", "permute_copy", by_parts=True)
+@aten("permute", by_parts=True)
 def permute(b: Builder, call: Call, *, x: Port, dims: Ints) -> Port:
     return b.transpose(x, dims)
 
@@ -112,6 +120,14 @@ def transpose(
     return b.transpose(x, [{first: second, second: first}.get(axis, axis) for axis in range(x.rank)])
 
 
+@aten("mH", "matrix_H")
+def adjoint(b: Builder, call: Call, *, x: Port | Complex) -> Port | Complex:
+    def turned(part: Port) -> Port:
+        return b.move_axis(part, -1, -2) if part.rank else part
+
+    return Complex(turned(x.real), -turned(x.imaginary)) if isinstance(x, Complex) else turned(x)
+
+
 @aten("t", "numpy_T", by_parts=True)
 def reverse_axes(b: Builder, call: Call, *, x: Port) -> Port:
     return b.transpose(x, range(x.rank)[::-1])
@@ -119,6 +135,10 @@ def reverse_axes(b: Builder, call: Call, *, x: Port) -> Port:
 
 @aten("movedim", "moveaxis", by_parts=True, lifts_scalars=True)
 def move_axes(b: Builder, call: Call, *, x: Port, source: Ints, destination: Ints) -> Port:
+    return _moved(b, x, source, destination)
+
+
+def _moved(b: Builder, x: Port, source: Ints, destination: Ints) -> Port:
     if len(source) != len(destination):
         raise ModelError(f"the axes {list(source)} cannot move to {list(destination)}")
     moved = {
@@ -130,7 +150,7 @@ def move_axes(b: Builder, call: Call, *, x: Port, source: Ints, destination: Int
     return b.transpose(x, order)
 
 
-@aten("slice", "slice_copy", by_parts=True)
+@aten("slice", by_parts=True)
 def slice_(
     b: Builder, call: Call, *, x: Port, dim: int = 0, start: Size | None = None, end: Size | None = None, step: Size = 1
 ) -> Port:
@@ -152,7 +172,7 @@ def narrow(b: Builder, call: Call, *, x: Port, dim: int, start: Size, length: Si
     return b.slice(x, [dim], [first], [first + length])
 
 
-@aten("select", "select_copy", by_parts=True)
+@aten("select", by_parts=True)
 def select(b: Builder, call: Call, *, x: Port, dim: int, index: Size) -> Port:
     return b.gather(x, index, dim)
 
@@ -177,10 +197,11 @@ def chunk(b: Builder, call: Call, *, x: Port, chunks: int, dim: int = 0) -> Sequ
     return b.split(x, dim, [*[size] * (len(call.stated.results) - 1), -1])
 
 
-@aten("tensor_split")
+@aten("tensor_split", "hsplit", "vsplit", "dsplit")
 def tensor_split(
     b: Builder, call: Call, *, x: Port, sections: int | None = None, indices: Sizes = (), dim: int = 0
 ) -> Sequence[Port]:
+    dim = {"hsplit": min(1, x.rank - 1), "dsplit": 2}.get(call.op, dim)
     if sections is not None:
         size = b.size_of(x, dim)
         least, longer = size // sections, b.elementwise(ops.FloorMod(), size, sections)
@@ -189,9 +210,33 @@ def tensor_split(
     return [b.slice(x, [dim], [start], [stop]) for start, stop in zip(starts, stops, strict=True)]
 
 
-@aten("diagonal", "diagonal_copy")
+@aten("diagonal")
 def diagonal(b: Builder, call: Call, *, x: Port, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Port:
     return _diagonal(b, x, offset, dim1, dim2)
+
+
+@aten("trace")
+def trace(b: Builder, call: Call, *, x: Port) -> Port:
+    return b.reduce(ops.ReduceSum, _diagonal(b, b.convert(x, call.numeric), 0, 0, 1))
+
+
+@aten("diag", "diagflat")
+def to_or_from_diagonal(b: Builder, call: Call, *, x: Port, diagonal: int = 0, offset: int = 0) -> Port:
+    if call.result.rank == 1:
+        return _diagonal(b, x, diagonal, 0, 1)
+    return _on_diagonal(b, b.reshape(x, [-1]), diagonal or offset)
+
+
+@aten("diag_embed")
+def embed_diagonal(b: Builder, call: Call, *, x: Port, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Port:
+    return _moved(b, _on_diagonal(b, x, offset), (-2, -1), (dim1, dim2))
+
+
+def _on_diagonal(b: Builder, x: Port, offset: int) -> Port:
+    """[..., n] -> square matrices in the last two axes."""
+    rows = b.pad(x, [*[0] * (x.rank - 1), max(-offset, 0)], [*[0] * (x.rank - 1), max(offset, 0)])
+    steps = b.range(0, b.size_of(rows, -1))
+    return b.select(compared(b, ops.Equal, b.unsqueeze(steps, [1]) + offset, steps), b.unsqueeze(rows, [-1]), 0)
 
 
 def _diagonal(b: Builder, x: Port, offset: int, dim1: int, dim2: int) -> Port:
@@ -216,6 +261,17 @@ def unfold(b: Builder, call: Call, *, x: Port, dimension: int, size: Size, step:
 def as_strided(
     b: Builder, call: Call, *, x: Port, size: Sizes, stride: Sizes, storage_offset: Size | None = None
 ) -> Port:
+    return _strided(b, call, x, size, stride, storage_offset)
+
+
+@aten("as_strided_scatter")
+def as_strided_scatter(
+    b: Builder, call: Call, *, x: Port, src: Port, size: Sizes, stride: Sizes, storage_offset: Size | None = None
+) -> Port:
+    return _written(b, x, _strided(b, call, positions_in(b, x), size, stride, storage_offset), src)
+
+
+def _strided(b: Builder, call: Call, x: Port, size: Sizes, stride: Sizes, storage_offset: Size | None) -> Port:
     """The strides count in the memory of x, which must cover all that they reach."""
     if len(size) != len(stride) or x.rank != call.x.rank:
         raise ModelError(f"the sizes and the strides do not fit each other or {x.type}")

@@ -13,13 +13,7 @@ from mo.errors import ModelError
 from mo.front.common.reshaping import element_count, merge_axes
 from mo.front.common.window_cells import bin_means, max_positions, unfolded
 from mo.front.pytorch.calls import Call, aten
-from mo.front.pytorch.operands import (
-    Size,
-    Sizes,
-    per_axis,
-    positions_in,
-    with_batch,
-)
+from mo.front.pytorch.operands import Size, Sizes, per_axis, positions_in, with_batch
 from mo.graph.graph import Port
 from mo.graph.types import Ints
 
@@ -97,6 +91,14 @@ def max_pool(
     return with_batch(b, x, count + 2, layer)
 
 
+@aten("max_unpool2d", "max_unpool3d", ignore=["stride", "padding"])
+def max_unpool(b: Builder, call: Call, *, x: Port, indices: Port, output_size: Sizes) -> Port:
+    first = x.rank - _spatial_count(call)
+    planes, area = b.shape_of(x, range(first)), b.reduce(ops.ReduceProd, b.vector(output_size))
+    rows = [b.fill([planes, area], 0, x.dtype), merge_axes(b, indices, first), merge_axes(b, x, first)]
+    return b.reshape(b.apply(ops.ScatterElements(axis=first), *rows), [planes, *output_size])
+
+
 @aten(*(f"avg_pool{count}d" for count in _COUNTS))
 def average_pool(
     b: Builder,
@@ -127,7 +129,7 @@ def adaptive_average_pool(b: Builder, call: Call, *, x: Port, output_size: Sizes
     counts = _counts_by_axis(call, x, output_size)
     x = b.reduce(ops.ReduceMean, x, [axis for axis, count in counts.items() if count == 1], keep_dims=True)
     for axis, count in counts.items():
-        if count != 1:
+        if count not in (1, b.flexible(x).shape[axis]):
             means = b.convert(bin_means(b, b.size_of(x, axis), count), x.dtype)
             x = b.move_axis(b.matmul(b.move_axis(x, axis, -1), means, transpose_b=True), -1, axis)
     return x
