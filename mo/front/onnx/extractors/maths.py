@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from typing import Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from mo import ops
 from mo.builder import Builder
 from mo.errors import UnsupportedError
-from mo.front.common import formulas
+from mo.front.common import formulas, matrices
 from mo.front.extractors import extractor
 from mo.front.source import SourceNode
 from mo.graph.dims import never_negative
@@ -30,7 +29,6 @@ _BINARY: dict[str, type[ops.Op]] = {
     "BitwiseXor": ops.BitwiseXor,
 }  # fmt: skip
 _VARIADIC: dict[str, type[ops.Op]] = {"Sum": ops.Add, "Mean": ops.Add, "Min": ops.Minimum, "Max": ops.Maximum}
-_LARGEST_DETERMINANT = 4
 
 
 @extractor("onnx", *_UNARY)
@@ -149,11 +147,4 @@ def einsum(b: Builder, node: SourceNode, first: Port, *others: Port, equation: s
 
 @extractor("onnx", "Det")
 def determinant(b: Builder, node: SourceNode, x: Port) -> Port:
-    """Leibniz's sum over permutations, which is accurate and cheap only for small matrices."""
-    size = x.shape[normalize_axis(-2, x.rank)]
-    if not isinstance(size, int) or not 0 < size <= _LARGEST_DETERMINANT or x.shape[-1] != size:
-        raise UnsupportedError(f"Det takes square matrices of a fixed size up to {_LARGEST_DETERMINANT}, not {x.type}")
-    orders = np.array(list(itertools.permutations(range(size))))
-    flat = b.reshape(x, [0] * (x.rank - 2) + [size * size], special_zero=True)
-    products = b.reduce(ops.ReduceProd, b.gather(flat, orders + size * np.arange(size), -1), [-1])
-    return b.reduce(ops.ReduceSum, products * np.linalg.det(np.eye(size)[orders]).round(), [-1])
+    return matrices.determinant(b, x)
