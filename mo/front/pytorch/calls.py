@@ -11,6 +11,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from mo import ops
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common.complex_numbers import Complex
 from mo.front.extractors import Extractor, Function, Handle, Value, extractor
@@ -63,8 +66,8 @@ class Call(NamedTuple):
 
     @property
     def numeric(self) -> DType:
-        """The type to compute in: booleans are added and multiplied as integers."""
-        return I32 if self.dtype == BOOL else self.dtype
+        """The type to compute in. Booleans have no arithmetic, and OpenVINO's on narrow integers saturates."""
+        return I32 if self.dtype == BOOL or _is_narrow(self.dtype) else self.dtype
 
     @property
     def x(self) -> Meta:
@@ -135,6 +138,18 @@ def _parts(b: Importer, arguments: dict[str, Any]) -> list[dict[str, Any]]:
     return [real, imaginary]
 
 
+def _is_narrow(dtype: DType) -> bool:
+    return dtype.kind in "iu" and dtype.itemsize < I32.itemsize
+
+
+def _wrapped(b: Importer, x: Port, dtype: DType) -> Port:
+    """An integer that does not fit a narrow type wraps around in PyTorch."""
+    if x.type.is_integer and _is_narrow(dtype) and not np.can_cast(x.dtype, dtype):
+        x, limits = b.convert(x, np.promote_types(x.dtype, I32)), np.iinfo(dtype)
+        x = b.elementwise(ops.FloorMod(), x - limits.min, 2**limits.bits) + limits.min
+    return b.convert(x, dtype)
+
+
 def _as_stated(b: Importer, value: Port | Complex | None, meta: Meta | None, is_lifted: bool) -> Value | None:
     if value is None or meta is None:
         return None
@@ -146,6 +161,6 @@ def _as_stated(b: Importer, value: Port | Complex | None, meta: Meta | None, is_
             port = b.scalar(port)
         if port.rank != meta.rank:
             raise UnsupportedError(f"its result is {port.type}, but had rank {meta.rank} when the model was exported")
-        return b.convert(port, meta.dtype)
+        return _wrapped(b, port, meta.dtype)
 
     return Complex(fitted(value.real), fitted(value.imaginary)) if isinstance(value, Complex) else fitted(value)

@@ -27,6 +27,7 @@ from mo.rewrite.context import Context
 
 _SCHEMA = 8
 _STORED = ("parameter", "buffer", "tensor_constant")
+_WITH_KNOWN_WRITES = ("aten.", "operator.", "higher_order.", "prims.", "quantized_decomposed.", "torchvision.", "mo.")
 # What JSON of another structure than the schema's leads to.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, StopIteration)
 
@@ -150,7 +151,7 @@ class _ModelReader:
         """The file does not say which arguments a custom op writes into, so one is never dropped as unused."""
         needed = self._graph.upstream(output.tensor for output in self._graph.outputs)
         for node in self._graph:
-            if node not in needed and not node.op.startswith(("aten.", "operator.", "higher_order.", "prims.", "mo.")):
+            if node not in needed and not node.op.startswith(_WITH_KNOWN_WRITES):
                 message = f"{node.op} may write into its arguments; save the program after run_decompositions()"
                 raise UnsupportedError(message, node.name)
 

@@ -20,6 +20,7 @@ _TYPES = {
     35: "uint64",
 }  # fmt: skip
 _MEMORY_FORMATS = {1: "contiguous_format", 2: "channels_last", 3: "channels_last_3d", 4: "preserve_format"}
+_NAMESPACES = ("aten", "prims", "quantized_decomposed", "torchvision", "transformers")
 _OPERATORS = "add sub mul truediv floordiv mod pow neg pos abs eq ne lt le gt ge and_ or_ lshift rshift".split()
 _ON_NUMBERS = {
     **{f"_operator.{name}": getattr(operator, name) for name in _OPERATORS},
@@ -150,7 +151,9 @@ def _call(target: str, arguments: list[tuple[str, Any]]) -> Any:
         importlib.import_module("torch.ao.quantization.fx._decomposed")
     if target.startswith("torch.ops.transformers.grouped_mm_fallback."):
         importlib.import_module("transformers.integrations.moe")
-    if namespace in ("aten", "prims", "quantized_decomposed", "transformers") and "filename" not in dict(arguments):
+    if namespace == "torchvision":
+        importlib.import_module("torchvision")
+    if namespace in _NAMESPACES and "filename" not in dict(arguments):
         return getattr(getattr(getattr(torch.ops, namespace), name), overload[0])(**dict(arguments))
     if name == "cond":
         return (values[1] if values[0] else values[2])(*values[3])

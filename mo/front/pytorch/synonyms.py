@@ -9,7 +9,9 @@ _RENAMED = {
     "_unsafe_index_put": "index_put", "unsafe_split_with_sizes": "split_with_sizes", "_conj": "conj",
     "conj_physical": "conj", "_conj_physical": "conj", "native_channel_shuffle": "channel_shuffle",
     "new_empty_strided": "empty_strided", "_convolution_mode": "convolution", "frobenius_norm": "norm",
-    "nll_loss_nd": "nll_loss", "nll_loss2d": "nll_loss",
+    "nll_loss_nd": "nll_loss", "nll_loss2d": "nll_loss", "_convolution": "convolution", "lift": "alias",
+    "linalg_inv": "inverse", "linalg_inv_ex": "inverse", "_linalg_det": "linalg_det",
+    "rrelu_with_noise_functional": "rrelu",
 }  # fmt: skip
 _SPECIAL = "erf erfc exp2 expm1 log1p log_softmax logit logsumexp round sinc softmax xlogy"
 _COPIED_VIEWS = (

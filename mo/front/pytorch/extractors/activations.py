@@ -30,6 +30,20 @@ def leaky_relu(b: Builder, call: Call, *, x: Port, negative_slope: float = 0.01)
     return formulas.leaky_relu(b, x, negative_slope)
 
 
+@aten("rrelu", ignore=["noise"])
+def randomized_relu(
+    b: Builder,
+    call: Call,
+    *,
+    x: Port,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: Literal[False] = False,
+    generator: None = None,
+) -> Port:
+    return formulas.leaky_relu(b, x, (lower + upper) / 2)
+
+
 @aten("prelu")
 def prelu(b: Builder, call: Call, *, x: Port, weight: Port) -> Port:
     slope = b.along_axis(b.to_rank(weight, 1), 1, x.rank) if x.rank > 1 else b.scalar(weight)

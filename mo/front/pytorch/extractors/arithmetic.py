@@ -96,6 +96,12 @@ def power(b: Builder, call: Call, *, x: Scalar, exponent: Scalar) -> Port:
     return b.power(*_operands(b, call, x, exponent))
 
 
+@aten("ldexp")
+def times_power_of_two(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
+    x, other = _operands(b, call, x, other)
+    return x * b.power(2, other)
+
+
 @aten("atan2")
 def atan2(b: Builder, call: Call, *, x: Port, other: Port) -> Port:
     rise, run = _operands(b, call, x, other)
@@ -230,7 +236,17 @@ def masked_fill(b: Builder, call: Call, *, x: Port, mask: Port, value: Scalar) -
 
 
 @aten("isin", ignore=["assume_unique"])
-def is_in(b: Builder, call: Call, *, elements: Port, test_elements: Port, invert: bool = False) -> Port:
-    pairs = promoted(b, b.unsqueeze(elements, [-1]), b.reshape(test_elements, [-1]))
+def is_in(
+    b: Builder,
+    call: Call,
+    *,
+    elements: Port | None = None,
+    test_elements: Port | None = None,
+    element: Scalar = 0,
+    test_element: Scalar = 0,
+    invert: bool = False,
+) -> Port:
+    sought, among = promoted(b, elements or element, test_elements or test_element)
+    pairs = b.unsqueeze(sought, [-1]), b.reshape(among, [-1])
     found = b.reduce(ops.ReduceAny, b.apply(ops.Equal(), *pairs), [-1])
     return b.apply(ops.LogicalNot(), found) if invert else found

@@ -6,7 +6,7 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError
+from mo.errors import ModelError, UnsupportedError
 from mo.front.common.complex_numbers import Complex
 from mo.front.common.ranges import range_in_float64
 from mo.front.pytorch.calls import Call, aten
@@ -15,6 +15,7 @@ from mo.graph.graph import Port
 from mo.graph.types import F32, F64, I64, DType
 
 _FILLS = {"zeros": 0, "ones": 1, "empty": 0, "zero": 0}
+_LONGEST_WINDOW = 1 << 20
 
 
 @aten(
@@ -119,6 +120,16 @@ def cosine_window(
     step = b.constant(2 * np.pi / (window_length if periodic else window_length - 1), F64, precise=True)
     angles = b.convert(b.range(0, window_length), F64) * step
     return terms[0] - terms[1] * b.apply(ops.Cos(), angles) + terms[2] * b.apply(ops.Cos(), angles * 2)
+
+
+@aten("bartlett_window", "kaiser_window", ignore=["dtype"])
+def tabulated_window(b: Builder, call: Call, *, window_length: int, periodic: bool = True, beta: float = 12) -> Port:
+    """The targets have no Bessel function, so the values are worked out here."""
+    if not 0 <= window_length <= _LONGEST_WINDOW:
+        raise UnsupportedError(f"a window of {window_length} values is not supported")
+    count = window_length + 1 if periodic and window_length > 1 else window_length
+    values = np.kaiser(count, beta) if call.op == "kaiser_window" else np.bartlett(count)
+    return b.constant(values[:window_length], call.dtype)
 
 
 @aten("fft_fftfreq", "fft_rfftfreq", ignore=["dtype"])

@@ -50,6 +50,16 @@ def normal(
     return draws if mean == 0 else draws + typed(b, mean, call.dtype)
 
 
+@aten("exponential")
+def exponential(b: Builder, call: Call, *, x: Port, lambd: float = 1, generator: None = None) -> Port:
+    return _waiting_times(b, b.shape_of(x)) / lambd
+
+
+def _waiting_times(b: Builder, shape: Port) -> Port:
+    """Exponential draws with a mean of 1. None is zero or infinite."""
+    return -b.apply(ops.Log(), b.maximum(noise.uniform(b, shape, F32, _UNSEEDED), b.constant(1e-30, precise=True)))
+
+
 @aten("randint", "randint_like", ignore=["dtype"])
 def integers(
     b: Builder,
@@ -84,8 +94,7 @@ def multinomial(
         chosen = noise.multinomial(b, logits, num_samples, I64, _UNSEEDED)
     else:
         # The highest logits under Gumbel noise are a draw without replacement.
-        draws = b.maximum(noise.uniform(b, b.shape_of(logits), F32, _UNSEEDED), b.constant(1e-30, precise=True))
-        keys = logits - b.apply(ops.Log(), -b.apply(ops.Log(), draws))
+        keys = logits - b.apply(ops.Log(), _waiting_times(b, b.shape_of(logits)))
         chosen = b.apply_all(ops.TopK(axis=1), keys, typed(b, num_samples, I64))[1]
     return chosen if x.rank == 2 else b.squeeze(chosen, [0])
 

@@ -11,6 +11,7 @@ from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common import formulas
+from mo.front.common.boxes import padded_to
 from mo.front.common.reshaping import sizes_of
 from mo.front.common.selection import one_hot, segments, true_positions
 from mo.front.common.sorting import set_positions
@@ -123,8 +124,32 @@ def scatter(
         raise ModelError(f"{src.type} does not fit the indices {index.type}")
     else:
         updates = _cropped_to(b, b.to_rank(b.convert(src, x.dtype), 1), index, range(index.rank))
-    axis = normalize_axis(dim, x.rank)
-    op = ops.ScatterElements(axis=axis, reduction=_REDUCTIONS["sum" if call.op == "scatter_add" else reduce])
+    how = "sum" if call.op == "scatter_add" else reduce
+    return _scattered(b, x, normalize_axis(dim, x.rank), index, updates, how, include_self=include_self)
+
+
+@aten("index_reduce", lifts_scalars=True)
+def reduce_slices(
+    b: Builder,
+    call: Call,
+    *,
+    x: Port,
+    dim: int,
+    index: Port,
+    source: Port,
+    reduce: Literal["prod", "mean", "amax", "amin"],
+    include_self: bool = True,
+) -> Port:
+    x, axis = numeric(b, x), normalize_axis(dim, x.rank)
+    updates = b.to_rank(b.convert(source, x.dtype), 1)
+    positions = b.broadcast(b.along_axis(b.to_rank(index, 1), axis, x.rank), b.shape_of(updates))
+    return _scattered(b, x, axis, positions, updates, reduce, include_self=include_self)
+
+
+def _scattered(
+    b: Builder, x: Port, axis: int, index: Port, updates: Port, reduce: str | None, *, include_self: bool
+) -> Port:
+    op = ops.ScatterElements(axis=axis, reduction=_REDUCTIONS[reduce])
     if not include_self:
         # Any one of the updates is as good a start for a maximum as the lowest number.
         neutral = {"sum": 0, "prod": 1}.get(op.reduction)
@@ -259,6 +284,13 @@ def masked_scatter(b: Builder, call: Call, *, x: Port, mask: Port, source: Port)
 @aten("nonzero")
 def nonzero(b: Builder, call: Call, *, x: Port) -> Port:
     return true_positions(b, x) if x.rank else b.slice(true_positions(b, b.unsqueeze(x, [0])), [1], [0], [0])
+
+
+@aten("nonzero_static")
+def nonzero_padded(b: Builder, call: Call, *, x: Port, size: Size, fill_value: int = -1) -> Port:
+    if not x.rank:
+        return b.fill([size, 0], 0)
+    return padded_to(b, b.slice(true_positions(b, x), [0], [0], [size]), size, fill=fill_value)
 
 
 @aten("nonzero_numpy")

@@ -54,6 +54,14 @@ def add_vector_product(
     return _accumulated(b, x, b.matmul(mat, vec), beta, alpha)
 
 
+@aten("addr")
+def add_outer_product(
+    b: Builder, call: Call, *, x: Port, vec1: Port, vec2: Port, beta: Scalar = 1, alpha: Scalar = 1
+) -> Port:
+    x, vec1, vec2 = (b.convert(port, call.numeric) for port in (x, vec1, vec2))
+    return _accumulated(b, x, b.unsqueeze(vec1, [1]) * vec2, beta, alpha)
+
+
 @aten("baddbmm", "addbmm")
 def add_products(
     b: Builder, call: Call, *, x: Port, batch1: Port, batch2: Port, beta: Scalar = 1, alpha: Scalar = 1

@@ -52,6 +52,26 @@ def binary_cross_entropy(
     return _reduced(b, losses if weight is None else losses * weight, reduction)
 
 
+@aten("binary_cross_entropy")
+def binary_cross_entropy_of_chances(
+    b: Builder, call: Call, *, x: Port, target: Port, weight: Port | None = None, reduction: _Reduction = 1
+) -> Port:
+    """PyTorch keeps each logarithm above -100."""
+    hit, miss = (b.maximum(log, -100) for log in (b.apply(ops.Log(), x), formulas.log1p(b, -x)))
+    losses = (target - 1) * miss - target * hit
+    return _reduced(b, losses if weight is None else losses * weight, reduction)
+
+
+@aten("kl_div")
+def divergence(
+    b: Builder, call: Call, *, x: Port, target: Port, reduction: _Reduction = 1, log_target: bool = False
+) -> Port:
+    if log_target:
+        return _reduced(b, b.apply(ops.Exp(), target) * (target - x), reduction)
+    own = b.select(compared(b, ops.Equal, target, 0), 0, target * b.apply(ops.Log(), target))
+    return _reduced(b, own - target * x, reduction)
+
+
 @aten("nll_loss", "cross_entropy_loss")
 def class_loss(
     b: Builder,

@@ -10,7 +10,7 @@ from mo.builder import Builder
 from mo.errors import ModelError
 from mo.front.common import formulas
 from mo.front.common.selection import segments
-from mo.front.common.sorting import distinct_slices
+from mo.front.common.sorting import distinct_slices, set_positions
 from mo.front.pytorch.calls import Call, aten
 from mo.front.pytorch.operands import Scalar, Size, compared, numeric, promoted, typed, wide
 from mo.graph.graph import Port
@@ -86,6 +86,29 @@ def unique(
     axis = None if dim is None else normalize_axis(dim, x.rank)
     values, _, inverse, counts = distinct_slices(b, numeric(b, x), axis, ordered=True)
     inverse = b.reshape(inverse, b.shape_of(x)) if dim is None else inverse
+    return [values, inverse if return_inverse else None, counts if return_counts else None]
+
+
+@aten("unique_consecutive")
+def unique_runs(
+    b: Builder,
+    call: Call,
+    *,
+    x: Port,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> list[Port | None]:
+    rows = numeric(b, b.reshape(x, [-1]) if dim is None else b.move_axis(x, dim, 0))
+    steps = b.range(0, b.size_of(rows, 0))
+    changes = compared(b, ops.NotEqual, rows, b.gather(rows, b.relu(steps - 1)))
+    is_first = b.apply(
+        ops.LogicalOr(), compared(b, ops.Equal, steps, 0), b.reduce(ops.ReduceAny, changes, range(1, rows.rank))
+    )
+    starts, runs = set_positions(b, is_first), b.apply(ops.CumSum(axis=0), b.convert(is_first, I64)) - 1
+    counts = b.slice(b.concat([starts, b.shape_of(rows, [0])], 0), [0], [1], [ops.END]) - starts
+    values = b.gather(rows, starts) if dim is None else b.gather(x, starts, dim)
+    inverse = b.reshape(runs, b.shape_of(x)) if dim is None else runs
     return [values, inverse if return_inverse else None, counts if return_counts else None]
 
 

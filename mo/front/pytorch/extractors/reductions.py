@@ -136,6 +136,13 @@ def vector_norm(
     return _norm(b, wide(b, b.convert(x, call.dtype)), 2 if order is None else order, axes, keepdim=keepdim)
 
 
+@aten("renorm")
+def limit_norms(b: Builder, call: Call, *, x: Port, p: float, dim: int, maxnorm: float) -> Port:
+    norms = _norm(b, x, p, [axis for axis in range(x.rank) if axis != normalize_axis(dim, x.rank)], keepdim=True)
+    factors = maxnorm / (norms + b.constant(1e-7, x.dtype, precise=True))
+    return x * b.select(compared(b, ops.Greater, norms, maxnorm), factors, 1)
+
+
 @aten("_weight_norm")
 def weight_norm(b: Builder, call: Call, *, v: Port, g: Port, dim: int = 0) -> Port:
     """An axis of -1 takes one norm of the whole."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from mo import ops
 from mo.builder import Builder
@@ -37,6 +37,13 @@ def count(b: Builder, call: Call, *, x: Port) -> Port:
 def stride(b: Builder, call: Call, *, x: Port, dim: int) -> Port:
     order = call.x.memory_order()
     return element_count(b, x, order[order.index(normalize_axis(dim, x.rank)) + 1 :])
+
+
+@aten("sym_is_contiguous")
+def is_contiguous(b: Builder, call: Call, *, x: Port, memory_format: Literal[0] = 0) -> Port:
+    if not call.x.has_known_strides:
+        raise UnsupportedError("the strides of its input depend on data")
+    return b.constant(call.x.is_contiguous)
 
 
 @aten("sym_storage_offset")

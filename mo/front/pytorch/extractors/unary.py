@@ -25,7 +25,7 @@ _PLAIN: dict[str, type[ops.Unary]] = {
     "sgn": ops.Sign, "silu": ops.Swish, "mish": ops.Mish, "hardswish": ops.HSwish, "hardsigmoid": ops.HSigmoid,
 }  # fmt: skip
 _FORMULAS: dict[str, Callable[[Builder, Port], Port]] = {
-    "neg": lambda b, x: 0 - x if x.dtype.kind == "u" else -x,
+    "neg": lambda b, x: -x,
     "reciprocal": lambda b, x: 1 / x,
     "rsqrt": lambda b, x: 1 / b.sqrt(x),
     "square": lambda b, x: x * x,
@@ -50,6 +50,13 @@ _FORMULAS: dict[str, Callable[[Builder, Port], Port]] = {
 }
 _COMPLEX: dict[str, Callable[[Builder, Complex], Complex]] = {
     "exp": complex_functions.exp,
+    "log": complex_functions.log,
+    "sqrt": complex_functions.sqrt,
+    "rsqrt": complex_functions.rsqrt,
+    "square": complex_functions.square,
+    "sin": complex_functions.sin,
+    "cos": complex_functions.cos,
+    "sgn": complex_functions.sign,
     "neg": lambda b, x: Complex(-x.real, -x.imaginary),
     "reciprocal": complex_functions.reciprocal,
 }

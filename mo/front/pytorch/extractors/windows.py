@@ -10,6 +10,7 @@ from mo import ops
 from mo.builder import Builder
 from mo.builder.windows import WindowOptions, rounded_up, window_attributes
 from mo.errors import ModelError
+from mo.front.common.columns import columns_to_image
 from mo.front.common.reshaping import element_count, merge_axes
 from mo.front.common.window_cells import bin_means, max_positions, unfolded
 from mo.front.pytorch.calls import Call, aten
@@ -32,7 +33,10 @@ def _window(count: int, stride: Ints, padding: Ints, dilation: Ints) -> WindowOp
     return WindowOptions(strides=strides, dilations=dilations, pads_begin=pads, pads_end=pads)
 
 
-@aten("convolution", *(f"conv{count}d" for count in _COUNTS), *(f"conv_transpose{count}d" for count in _COUNTS))
+@aten(
+    "convolution", *(f"conv{count}d" for count in _COUNTS), *(f"conv_transpose{count}d" for count in _COUNTS),
+    ignore=["benchmark", "deterministic", "cudnn_enabled", "allow_tf32"],
+)  # fmt: skip
 def convolution(
     b: Builder,
     call: Call,
@@ -164,7 +168,7 @@ def _counts_by_axis(call: Call, x: Port, output_size: Sizes) -> dict[int, Size]:
 
 
 @aten("im2col")
-def image_to_columns(
+def unfold(
     b: Builder, call: Call, *, x: Port, kernel_size: Ints, dilation: Ints, padding: Ints, stride: Ints
 ) -> Sequence[Port]:
     kernel, strides, dilations, pads = (per_axis(values, 2) for values in (kernel_size, stride, dilation, padding))
@@ -176,7 +180,7 @@ def image_to_columns(
 
 
 @aten("col2im")
-def columns_to_image(
+def fold(
     b: Builder,
     call: Call,
     *,
@@ -187,19 +191,6 @@ def columns_to_image(
     padding: Ints,
     stride: Ints,
 ) -> Sequence[Port]:
-    """Each value is added at the position that unfolding would have read it from."""
-    kernel, strides, dilations, pads = (per_axis(values, 2) for values in (kernel_size, stride, dilation, padding))
-    image = b.broadcast(b.vector(output_size), [2])
-    area = b.reduce(ops.ReduceProd, image)
-    # Counting from 1 leaves position 0 for the padding.
-    numbered = b.reshape(b.range(1, area + 1), [1, 1, image])
-    positions = b.reshape(unfolded(b, numbered, kernel, strides, dilations, pads), [-1])
-
-    def layer(batch: Port) -> list[Port]:
-        cells = b.reshape(batch, [0, -1, b.size_of(positions, 0)], special_zero=True)
-        planes = b.shape_of(cells, [0, 1])
-        zeros, indices = b.fill([planes, area + 1], 0, x.dtype), b.broadcast(positions, b.shape_of(cells))
-        sums = b.apply(ops.ScatterElements(axis=2, reduction="sum"), zeros, indices, cells)
-        return [b.reshape(b.slice(sums, [2], [1], [ops.END]), [planes, image])]
-
-    return with_batch(b, x, 3, layer)
+    image, kernel = b.broadcast(b.vector(output_size), [2]), b.vector(per_axis(kernel_size, 2))
+    window = _window(2, stride, padding, dilation)
+    return with_batch(b, x, 3, lambda batch: [columns_to_image(b, batch, image, kernel, window)])
