@@ -33,12 +33,10 @@ def saved(program):
 
 def exported(module, first, second=None):
     """The axes on which the two sets of inputs differ are dynamic."""
-    pairs = zip(first, second or first, strict=True)
-    axes = [{axis: torch.export.Dim.AUTO for axis in range(x.dim()) if x.shape[axis] != y.shape[axis]} for x, y in pairs]
     shapes = torch.export.ShapesCollection()
-    for x, dynamic in zip(first, axes, strict=True):
-        shapes[x] = dynamic
-    return torch.export.export(module, tuple(first), dynamic_shapes=shapes if any(axes) else None)
+    for x, y in zip(first, second or first, strict=True):
+        shapes[x] = {axis: torch.export.Dim.AUTO for axis in range(x.dim()) if x.shape[axis] != y.shape[axis]}
+    return torch.export.export(module, tuple(first), dynamic_shapes=shapes if second else None)
 
 
 def arrays(values):

@@ -7,7 +7,7 @@ import warnings
 from typing import NamedTuple
 
 import mo
-from tests.front.pytorch.live import TARGETS, Function, arrays, difference, eager, pytree, runner, saved, torch
+from tests.front.pytorch.live import TARGETS, Function, arrays, difference, pytree, runner, saved, torch
 
 MOST_SAMPLES = 16
 TOLERANCE = 1e-4
@@ -74,7 +74,7 @@ def _judge(info, samples, decomposed, targets):
     try:
         archive, inputs, wanted = _program(info, samples, decomposed)
     except Exception:  # PyTorch itself cannot export some samples, and has errors of all kinds for that.
-        return _by_halves(info, samples, decomposed, targets) if 1 < len(samples) else Outcome(0, [], [])
+        return _by_halves(info, samples, decomposed, targets) if len(samples) > 1 else Outcome(0, [], [])
     passed, refused, wrong, failed = 0, [], [], []
     for target in targets if any(wanted) else ():
         try:
