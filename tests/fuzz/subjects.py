@@ -13,6 +13,7 @@ from mo.back.destinations import InMemory
 from mo.cli.parser import parse_arguments
 from mo.job import Job
 from mo.registry import Registry
+from tests.front.pytorch.programs import members_of, packed
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 # Each parser's files among the fixtures.
@@ -27,9 +28,12 @@ PATTERNS = {
     "params": "mxnet/*/*.params",
     "cntk": "cntk/*/*.model cntk/*/*.cntk cntk/*/*.dnn",
     "ir": "ir/*/*.xml",
+    "pt2": "pytorch/*/*.pt2",
 }
-PARSERS = [*PATTERNS, "flags"]
+PARSERS = [*PATTERNS, "pt2_json", "flags"]
 _LARGEST = 70_000
+# Most archives have a list of weights that is empty.
+_SMALLEST_JSON = 100
 _FLAG_MODEL = Path(__file__).parents[2] / "examples/demo/frozen.pb"
 _FLAGS = {
     "input": ["image[1,32,32,3]{u8}", "0:stem/Conv2D[1 8 ? 3]", "head/Conv2D:0[1,2,2,16]{f32}->1.5,image[..8,32,32,3]"],
@@ -48,6 +52,8 @@ class Subject(NamedTuple):
     # A fixture's folder and the file in it; or None and a flag's name.
     folder: Path | None
     name: str
+    # The member that `data` is, if the file is an archive. Its checksum would give any change away.
+    member: str = ""
 
     def attempt(self, data, scratch):
         """Convert with `data` in the place of the valid input. Raises only for what a user must never see."""
@@ -64,7 +70,8 @@ class Subject(NamedTuple):
     def _convert(self, data, copy):
         if not copy.exists():
             shutil.copytree(self.folder, copy, ignore=shutil.ignore_patterns("io.npz"))
-        (copy / self.name).write_bytes(data)
+        file = packed(members_of(self.folder.name) | {self.member: data}) if self.member else data
+        (copy / self.name).write_bytes(file)
         os.chdir(copy)
         target = "onnx" if sum(data[-64:]) % 3 == 0 else "ir"
         registry = Registry()
@@ -73,12 +80,19 @@ class Subject(NamedTuple):
 
 @functools.cache
 def _flags(folder):
-    return parse_arguments(json.loads((folder / "case.json").read_text(encoding="utf-8"))["args"])
+    return parse_arguments(json.loads((folder / "case.json").read_text(encoding="utf-8"))["args"])[0]
 
 
 def subjects(parser):
     if parser == "flags":
         return [Subject(value.encode(), None, name) for name, values in _FLAGS.items() for value in values]
+    if parser == "pt2_json":
+        return [
+            archive._replace(data=data, member=member)
+            for archive in subjects("pt2")
+            for member, data in members_of(archive.folder.name).items()
+            if member.endswith(".json") and _SMALLEST_JSON < len(data) < _LARGEST
+        ]
     files = [path for pattern in PATTERNS[parser].split() for path in sorted(FIXTURES.glob(pattern))]
     parts = [path.relative_to(FIXTURES).parts for path in files if path.stat().st_size < _LARGEST]
     return [

@@ -19,6 +19,7 @@ FILES = {
     "mxnet/gluon_resnet_narrow": ["m-0000.params", "m-symbol.json"],
     "cntk/nested_blocks": ["m.model"],
     "ir/ovc_deconvolution": ["model.xml", "model.bin"],
+    "pytorch/small": ["model.pt2"],
 }
 
 
