@@ -26,8 +26,9 @@ def sample_inputs(graph: Graph, dynamic_size: int, seed: int = 0, *, batch: int 
 def allowed_size(dim: Dim, wanted: int) -> int:
     if isinstance(dim, int):
         return dim
-    bounds = dim.unknown
-    return wanted if bounds is None else min(max(wanted, bounds.low), wanted if bounds.high is None else bounds.high)
+    if (bounds := dim.unknown) is None:
+        return wanted
+    return max(bounds.low, wanted if bounds.high is None else min(wanted, bounds.high))
 
 
 def _sample(type: TensorType, shape: list[int], rng: np.random.Generator) -> Array:
