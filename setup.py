@@ -29,6 +29,7 @@ setup(
         "onnxruntime": ["onnxruntime"],
         "tensorflow": ["tensorflow"],
         "mxnet": ["mxnet"],
+        "torch": ["torch"],
         # Its wheels carry Graphviz, which would nearly double the plain install.
         "report": ["pygraphviz>=2"],
         "test": [
@@ -41,9 +42,10 @@ setup(
             "dask[distributed]",
             "playwright",
         ],
-        "bench": ["openvino", "tensorflow", "tf-keras", "huggingface_hub", "matplotlib"],
+        "bench": ["openvino", "tensorflow", "tf-keras", "torch", "timm", "huggingface_hub", "matplotlib"],
         "fuzz": ["atheris"],
         "test-frameworks": ["tensorflow", "tf-keras", "ai-edge-litert"],
+        "test-pytorch": ["torch", "torchvision", "timm", "transformers", "expecttest"],
         "lint": ["ruff", "mypy", "import-linter", "types-networkx", "types-protobuf", "types-defusedxml"],
     },
     entry_points={"console_scripts": ["mo = mo.cli:main"]},

@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks import onnx_models, resnet, tf_models
+from benchmarks import onnx_models, pytorch_models, resnet, tf_models
 
 # Each maker writes into a folder and returns the path that a converter is given.
 SPEED = {
@@ -18,6 +18,8 @@ SPEED = {
     "onnx_mlp_3gb": onnx_models.perceptron,
     "onnx_chain_4k": partial(onnx_models.chain, 4000),
     "onnx_chain_40k": partial(onnx_models.chain, 40_000),
+    "pytorch_resnet50": partial(pytorch_models.exported, "resnet50"),
+    "pytorch_vit_base": partial(pytorch_models.exported, "vit_base_patch16_224"),
     "caffe_resnet50": resnet.as_caffe,
     "mxnet_resnet50": resnet.as_mxnet,
 }

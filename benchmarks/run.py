@@ -16,7 +16,7 @@ FOLDER = Path("build/bench")
 _FLOOR = """import numpy, networkx, pathlib, shutil, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.*"): shutil.copyfile(path, sys.argv[2])"""
 _LIST = "from benchmarks.models import SPEED, GROWTH; print(*SPEED, *GROWTH)"
-_WITH_PEER = ("tf_", "tflite_", "onnx_")
+_WITH_PEER = ("tf_", "tflite_", "onnx_", "pytorch_")
 
 
 def measure(command: list) -> tuple[float, float]:

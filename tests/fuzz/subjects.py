@@ -28,7 +28,7 @@ PATTERNS = {
     "params": "mxnet/*/*.params",
     "cntk": "cntk/*/*.model cntk/*/*.cntk cntk/*/*.dnn",
     "ir": "ir/*/*.xml",
-    "pt2": "pytorch/*/*.pt2",
+    "pt2": "pytorch/small/*.pt2 pytorch/storages/*.pt2",
 }
 PARSERS = [*PATTERNS, "pt2_json", "flags"]
 _LARGEST = 70_000
@@ -88,9 +88,9 @@ def subjects(parser):
         return [Subject(value.encode(), None, name) for name, values in _FLAGS.items() for value in values]
     if parser == "pt2_json":
         return [
-            archive._replace(data=data, member=member)
-            for archive in subjects("pt2")
-            for member, data in members_of(archive.folder.name).items()
+            Subject(data, folder, "model.pt2", member)
+            for folder in sorted(FIXTURES.glob("pytorch/*"))
+            for member, data in members_of(folder.name).items()
             if member.endswith(".json") and _SMALLEST_JSON < len(data) < _LARGEST
         ]
     files = [path for pattern in PATTERNS[parser].split() for path in sorted(FIXTURES.glob(pattern))]
