@@ -46,6 +46,15 @@ def _is_flatten_for_weights(node: Node, order: Ints) -> bool:
     return any(isinstance(reader.op, ops.MatMul | ops.Multiply | ops.Quantize) for reader in node.output.readers)
 
 
+def _joins_a_product(node: Node, position: int) -> bool:
+    """Whether the other operand is a layer's product. To pass, a Transpose would leave one more behind it."""
+    if not isinstance(node.op, ops.Binary) or _is_free_to_transpose(other := node.inputs[1 - position]):
+        return False
+    while isinstance(other.op, ops.Binary) and other.node.inputs[1].constant:
+        other = other.node.inputs[0]
+    return isinstance(other.op, ops.MatMul)
+
+
 def _largest(ports: Iterable[Port]) -> int:
     """A measure of size in which a dynamic axis counts as a moderate one."""
     shapes = [port.type.dims or () for port in ports]
@@ -142,6 +151,8 @@ class _Sweep:
                 continue
             elif isinstance(node.op, ops.Transpose) or _is_flatten_for_weights(node, order):
                 self._cancels[arrival] = True
+            elif _joins_a_product(node, position):
+                self._cancels[arrival] = False
             elif (moved := self._moved(node, position, order)) is None or _is_identity(moved.order):
                 self._cancels[arrival] = moved is not None
             else:

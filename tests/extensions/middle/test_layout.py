@@ -55,6 +55,14 @@ def test_a_transpose_is_not_multiplied(b):
     check_unchanged(b.graph, "SinkTransposes")
 
 
+def test_a_transpose_stays_out_of_a_transformer_s_residual_stream(b):
+    x = b.transpose(b.parameter("patches", (2, 4, 5)), (0, 2, 1))
+    for _ in range(3):
+        x = x + (b.matmul(b.apply(ops.MVN(axes=(2,), epsilon=1e-5), x), b.random(4, 4)) + b.random(4))
+    b.output(b.reduce(ops.ReduceMean, x, [1]), "y")
+    check_unchanged(b.graph, "SinkTransposes")
+
+
 def test_a_transpose_passes_an_unsqueeze(b):
     b.output(b.transpose(b.unsqueeze(b.parameter("x", (3, 3)), [1]), (1, 0, 2)), "y")
     assert op_types(check_rewrite(b.graph, "TransposeBeforeUnsqueeze")) == ["Unsqueeze"]
