@@ -12,6 +12,7 @@ from mo.plugin import Builder, MiddleReplacementPattern, Node, OptionError, Port
 from .recurrent import is_full_length, when_empty
 
 _PAST = re.compile(r"past(?:_key_values)?([._].+)")
+_PRESENT = re.compile(r"(?:present|past)(?:_key_values)?([._].+?)(?::0)?")
 _BEAMS, _HAS_CACHE = "beam_idx", "use_cache_branch"
 
 
@@ -101,7 +102,8 @@ class HideDecoderCache(_Hiding):
 
     def _pairs(self, parameters: Sequence[Node], results: Sequence[Node]) -> list[tuple[Node, Node]]:
         ends = [(node, match[1]) for node in parameters if (match := _PAST.fullmatch(node.public_name))]
-        presents = [_find(results, f"present{end}") or _find(results, f"present_key_values{end}") for _, end in ends]
+        given = {_cache_entry(name): node for node in results for name in node.op.attributes["names"]}
+        presents = [given.get(end.replace(".", "_")) for _, end in ends]
         pairs = [(node, present) for (node, _), present in zip(ends, presents, strict=True) if present]
         if not pairs:
             raise OptionError(
@@ -141,6 +143,11 @@ def _take_batch_from(b: Builder, tokens: Port, past: Port) -> None:
             if picks is not None and not picks.any():
                 b.scope = node.name
                 b.graph.replace(node.output, b.gather(b.apply(shape.op, tokens), node.inputs[1]))
+
+
+def _cache_entry(output: str) -> str:
+    """PyTorch names an input past_key_values_0_key, and the output that follows it past_key_values.0.key."""
+    return match[1].replace(".", "_") if (match := _PRESENT.fullmatch(output)) else ""
 
 
 def _time_axis(past: Node) -> int:
