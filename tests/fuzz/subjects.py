@@ -88,9 +88,9 @@ def subjects(parser):
         return [Subject(value.encode(), None, name) for name, values in _FLAGS.items() for value in values]
     if parser == "pt2_json":
         return [
-            Subject(data, folder, "model.pt2", member)
-            for folder in sorted(FIXTURES.glob("pytorch/*"))
-            for member, data in members_of(folder.name).items()
+            Subject(data, case.parent, "model.pt2", member)
+            for case in sorted(FIXTURES.glob("pytorch/*/case.json"))
+            for member, data in members_of(case.parent.name).items()
             if member.endswith(".json") and _SMALLEST_JSON < len(data) < _LARGEST
         ]
     files = [path for pattern in PATTERNS[parser].split() for path in sorted(FIXTURES.glob(pattern))]

@@ -18,7 +18,7 @@ from mo.front.pytorch.live import archive_of
 from mo.front.pytorch.metadata import Meta, expect
 from mo.front.pytorch.program import Program, Reference, decode_graph
 from mo.front.pytorch.weights import Weights
-from mo.front.source import Endpoint, SourceGraph, SourceNode
+from mo.front.source import ASSIGN, STATE, Endpoint, SourceGraph, SourceNode
 from mo.graph.dims import Dim, unknown
 from mo.graph.files import MappedFile
 from mo.graph.types import TensorType
@@ -63,17 +63,17 @@ class _ModelReader:
         self._graph = self._nodes.graph
         self._sizes: dict[str, Dim] = {}
         # The weights by their names in the module.
-        self._stored: list[tuple[str, Variable]] = []
+        self._stored: dict[str, Variable] = {}
 
     def read(self) -> SourceGraph:
         specs = self._module["signature"]["input_specs"]
         inputs = [self._input(item, spec) for item, spec in zip(self._program.inputs, specs, strict=True)]
         outputs = self._nodes.run(self._program, inputs)
-        for name, variable in self._stored:
+        for name, variable in self._stored.items():
             if variable.is_written:
-                raise _updated(name)
+                self._make_state(name, variable)
         for variable in filter(None, inputs):
-            if variable.is_written:
+            if variable.is_written and variable not in self._stored.values():
                 self._warn_of_write(variable.name)
         self._add_outputs(outputs)
         self._check_custom_ops()
@@ -90,7 +90,7 @@ class _ModelReader:
         if kind in _STORED:
             name = expect(details[f"{kind}_name"], str)
             self._add_weight(item.name, name, meta)
-            self._stored.append((name, variable))
+            self._stored[name] = variable
         elif meta.is_complex:
             raise UnsupportedError(f"The input '{item.name}' is complex; pass it as torch.view_as_real gives it")
         else:
@@ -104,6 +104,19 @@ class _ModelReader:
             self._graph.add(SourceNode("aten.view_as_complex", (pairs,), {STATED: stated}, tensor, (tensor,)))
         else:
             self._graph.add_constant(tensor, self._weights.tensor(name))
+
+    def _make_state(self, name: str, last: Variable) -> None:
+        """The weight's stored values become the first of a state, and each call leaves `last` for the next."""
+        graph, tensor = self._graph, self._stored[name].name
+        if self._program.values[tensor].is_complex:
+            raise UnsupportedError(f"The model updates '{name}', and a state cannot be complex")
+        if other := self._weights.sharer(name, self._stored):
+            raise UnsupportedError(f"The model updates '{name}', which shares its memory with '{other}'; clone() one")
+        first = graph.add_constant(f"{tensor}/first", self._weights.tensor(name))
+        graph.replace(expect(graph.producer(tensor), SourceNode), SourceNode(STATE, [first], {"variable": name}))
+        assigned = f"{tensor}/assigned"
+        graph.add(SourceNode(ASSIGN, [self._nodes.current(last)], {"variable": name}, assigned, [assigned]))
+        graph.unnamed.update((first, assigned))
 
     def _size(self, size: int | str) -> Dim:
         if isinstance(size, int):
@@ -128,7 +141,7 @@ class _ModelReader:
             elif kind == "user_input_mutation":
                 self._warn_of_write(details["user_input_name"])
             elif kind in ("buffer_mutation", "parameter_mutation"):
-                raise _updated(details[kind.replace("mutation", "name")])
+                self._make_state(details[kind.replace("mutation", "name")], expect(variable, Variable))
             else:
                 raise UnsupportedError(f"The program has an output of the kind '{kind}', which is not supported")
         taken, seen = set(self._program.values), Counter[str]()
@@ -149,7 +162,7 @@ class _ModelReader:
 
     def _check_custom_ops(self) -> None:
         """The file does not say which arguments a custom op writes into, so one is never dropped as unused."""
-        needed = self._graph.upstream(output.tensor for output in self._graph.outputs)
+        needed = self._graph.upstream(self._graph.wanted())
         for node in self._graph:
             if node not in needed and not node.op.startswith(_WITH_KNOWN_WRITES):
                 message = f"{node.op} may write into its arguments; save the program after run_decompositions()"
@@ -168,13 +181,6 @@ class _ModelReader:
                 "The program was exported for fixed sizes, which its ops may rely on. "
                 "For other sizes, export it with dynamic_shapes"
             )
-
-
-def _updated(name: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"The model updates '{name}' each time it runs, and mo writes no models with state. "
-        "Call eval() before exporting, or make that tensor an input and an output"
-    )
 
 
 def _leaf_paths(spec: Any, path: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,15 @@ class Weights:
         if key not in self._tensors:
             self._tensors[key] = self._view(name, *key)
         return self._tensors[key]
+
+    def sharer(self, name: str, names: Iterable[str]) -> str | None:
+        """Another of `names` that lies in the same storage."""
+
+        def storage(key: str) -> tuple[str, str]:
+            folder, entry = self._entries[key]
+            return folder, entry["path_name"]
+
+        return next((other for other in names if other != name and storage(other) == storage(name)), None)
 
     def _view(self, name: str, path: str, meta: Meta) -> Tensor:
         dtype = np.dtype(np.uint16) if meta.element == "bfloat16" else meta.dtype

@@ -1,10 +1,12 @@
 """PyTorch's objects in convert_model, and verification against PyTorch."""
 
+import numpy as np
 import pytest
 
 import mo
 from tests.front.pytorch.live import Function, assert_like_eager, exported, torch
 from tests.front.pytorch.programs import FOLDER
+from tests.support import assert_close, run_calls
 
 pytestmark = pytest.mark.slow
 nn = torch.nn
@@ -77,9 +79,34 @@ def test_pytorch_s_own_transformer():
         ("writes", ""),
         ("control_flow", ""),
         ("storages", ""),
+        ("updated_buffers", ""),
+        ("updated_buffers_core", "--target onnx"),
     ],
 )
 def test_verification_runs_the_file_on_pytorch(mo, fixture, flags):
     outcome = mo(f"--verify {flags} -m", FOLDER / fixture / "model.pt2")
     assert outcome.status == 0, outcome.err
     assert "PyTorch" in outcome.out
+
+
+class Decoder(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table = nn.Embedding(9, 4)
+
+    def forward(self, input_ids, past_key_values):
+        x = self.table(input_ids)[:, None]
+        seen = torch.cat([past_key_values[0]["key"], x], 2)
+        return {"y": nn.functional.scaled_dot_product_attention(x, seen, seen), "past_key_values": [{"key": seen}]}
+
+
+def test_a_decoder_s_cache_becomes_state():
+    model, tokens = Decoder(), [torch.tensor([[1, 5, 2]]), torch.tensor([[7]]), torch.tensor([[3]])]
+    example = tokens[0], [{"key": torch.zeros(1, 1, 5, 4)}]
+    sizes = {1: torch.export.Dim.DYNAMIC}, [{"key": {2: torch.export.Dim.DYNAMIC}}]
+    converted = mo.convert_model(torch.export.export(model, example, dynamic_shapes=sizes), stateful=True)
+    feeds = [{"input_ids": ids.numpy(), "beam_idx": np.int32([0])} for ids in tokens]
+    cache = [{"key": torch.zeros(1, 1, 0, 4)}]
+    for ids, got in zip(tokens, run_calls(converted.to_openvino(), feeds), strict=True):
+        want, cache = model(ids, cache).values()
+        assert_close(got, [want.detach().numpy()])
