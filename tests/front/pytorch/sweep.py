@@ -80,13 +80,11 @@ def _judge(info, samples, decomposed, targets):
         try:
             results = iter(runner(mo.convert_model(archive, target=target))(inputs))
         except Exception as error:  # So have the runtimes.
-            if isinstance(error, mo.MoError) and "These ops are not supported" in str(error):
-                return Outcome(0, [" ".join(str(error).split())[:200]] * len(samples) * len(targets), [])
             if len(samples) > 1:
                 failed.append(target)
             else:
                 is_refusal = isinstance(error, mo.UnsupportedError)
-                (refused if is_refusal else wrong).append(f"{target}: {str(error)[-200:]!r} for {samples[0].summary()}")
+                (refused if is_refusal else wrong).append(f"{target}: {str(error)[:300]!r} for {samples[0].summary()}")
             continue
         for sample, outputs in zip(samples, wanted, strict=True):
             if found := "".join([difference(next(results), want, TOLERANCE) for want in outputs]):

@@ -8,15 +8,16 @@ timm = pytest.importorskip("timm")
 transformers = pytest.importorskip("transformers")
 pytestmark = pytest.mark.slow
 
+# The exporter takes minutes over the dynamic image sizes of a deep model, so those vary in their batch alone.
 ANY_SIZE, ONE_SIZE = [(2, 3, 64, 96), (1, 3, 96, 64)], [(2, 3, 64, 64), (1, 3, 64, 64)]
 TIMM = {
     "resnet10t": (ANY_SIZE, {}),
     "test_efficientnet_gn": (ANY_SIZE, {}),
     "test_nfnet": (ANY_SIZE, {}),
     "test_byobnet": (ANY_SIZE, {}),
-    "tf_mobilenetv3_small_minimal_100": (ANY_SIZE, {}),
-    "regnety_002": (ANY_SIZE, {}),
-    "resnest14d": (ANY_SIZE, {}),
+    "tf_mobilenetv3_small_minimal_100": (ONE_SIZE, {}),
+    "regnety_002": (ONE_SIZE, {}),
+    "resnest14d": (ONE_SIZE, {}),
     "convnextv2_atto": (ANY_SIZE, {"depths": (1, 1, 1, 1)}),
     "poolformer_s12": (ANY_SIZE, {"depths": (1, 1, 1, 1), "dims": (8, 16, 24, 32)}),
     "edgenext_xx_small": (ONE_SIZE, {"depths": (1, 1, 1, 1)}),

@@ -69,7 +69,9 @@ def batch_norm(
     gamma = formulas.zeros_like(b, running_mean, 1) if weight is None else weight
     beta = formulas.zeros_like(b, running_mean) if bias is None else bias
     vectors = [b.convert(vector, x.dtype) for vector in (gamma, beta, running_mean, running_var)]
-    return [b.apply(ops.BatchNorm(epsilon=eps), x, *vectors)]
+    # The statistics that it saves for training are empty.
+    nothing = b.fill([0], 0, x.dtype)
+    return [b.apply(ops.BatchNorm(epsilon=eps), x, *vectors), nothing, nothing]
 
 
 @aten("layer_norm", "native_layer_norm", ignore=_BACKEND)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 from mo import ops
 from mo.builder import Builder
@@ -125,15 +126,40 @@ def vector_norm(
     call: Call,
     *,
     x: Port,
-    ord_: float | None = None,
+    ord_: Literal["fro"] | float | None = None,
     p: float | None = None,
     dim: Ints | None = None,
     keepdim: bool = False,
 ) -> Port:
     axes, order = reduced_axes(x, dim), p if ord_ is None else ord_
-    if call.op == "linalg_norm" and order is not None and len(axes) > 1:
+    x = wide(b, b.convert(x, call.dtype))
+    if order is None or order == "fro":
+        return _norm(b, x, 2, axes, keepdim=keepdim)
+    if call.op == "linalg_norm" and len(axes) > 1:
+        return _matrix_norm(b, x, order, dim or (0, 1), keepdim=keepdim)
+    return _norm(b, x, order, axes, keepdim=keepdim)
+
+
+@aten("linalg_matrix_norm", ignore=["dtype"])
+def matrix_norm(
+    b: Builder,
+    call: Call,
+    *,
+    x: Port,
+    ord_: Literal["fro"] | float = "fro",
+    dim: Ints = (-2, -1),
+    keepdim: bool = False,
+) -> Port:
+    x = wide(b, b.convert(x, call.dtype))
+    return _norm(b, x, 2, dim, keepdim=keepdim) if ord_ == "fro" else _matrix_norm(b, x, ord_, dim, keepdim=keepdim)
+
+
+def _matrix_norm(b: Builder, x: Port, order: float, dim: Ints, *, keepdim: bool) -> Port:
+    """The largest or the smallest sum of a column, or for an infinite order of a row."""
+    if abs(order) not in (1, math.inf) or len(dim) != 2:
         raise UnsupportedError(f"the matrix norm of order {order} is not supported")
-    return _norm(b, wide(b, b.convert(x, call.dtype)), 2 if order is None else order, axes, keepdim=keepdim)
+    sums = _norm(b, x, 1, [dim[0] if abs(order) == 1 else dim[1]], keepdim=True)
+    return b.reduce(ops.ReduceMax if order > 0 else ops.ReduceMin, sums, dim, keep_dims=keepdim)
 
 
 @aten("renorm")
@@ -178,7 +204,7 @@ def distances(b: Builder, call: Call, *, x1: Port, x2: Port, p: float = 2) -> Po
 @aten("pdist", "_pdist_forward")
 def distances_within(b: Builder, call: Call, *, x: Port, p: float = 2) -> Port:
     if x.shape[0] in (0, 1):
-        raise UnsupportedError(f"{x.type} has no pairs of rows")
+        return b.fill([0], 0, x.dtype)
     rows = b.range(0, b.size_of(x, 0))
     pairs = b.apply(ops.NonZero(), compared(b, ops.Less, b.unsqueeze(rows, [1]), rows))
     return _norm(b, b.gather(x, b.gather(pairs, 0)) - b.gather(x, b.gather(pairs, 1)), p, [1])

@@ -199,13 +199,25 @@ def chunk(b: Builder, call: Call, *, x: Port, chunks: int, dim: int = 0) -> Sequ
 
 @aten("tensor_split", "hsplit", "vsplit", "dsplit")
 def tensor_split(
-    b: Builder, call: Call, *, x: Port, sections: int | None = None, indices: Sizes = (), dim: int = 0
+    b: Builder,
+    call: Call,
+    *,
+    x: Port,
+    sections: int | None = None,
+    indices: Sizes = (),
+    tensor_indices_or_sections: Port | None = None,
+    dim: int = 0,
 ) -> Sequence[Port]:
+    count, given = len(call.stated.results), tensor_indices_or_sections
+    if given is not None and given.rank:
+        indices = tuple(formulas.unstack(b, given, 0, count - 1))
+    elif given is not None:
+        sections = count
     dim = {"hsplit": min(1, x.rank - 1), "dsplit": 2}.get(call.op, dim)
     if sections is not None:
         size = b.size_of(x, dim)
         least, longer = size // sections, b.elementwise(ops.FloorMod(), size, sections)
-        indices = tuple(least * at + b.minimum(longer, at) for at in range(1, len(call.stated.results)))
+        indices = tuple(least * at + b.minimum(longer, at) for at in range(1, count))
     starts, stops = [0, *indices], [*indices, ops.END]
     return [b.slice(x, [dim], [start], [stop]) for start, stop in zip(starts, stops, strict=True)]
 
