@@ -19,14 +19,14 @@ TIMM = {
     "regnety_002": (ONE_SIZE, {}),
     "resnest14d": (ONE_SIZE, {}),
     "convnextv2_atto": (ANY_SIZE, {"depths": (1, 1, 1, 1)}),
-    "poolformer_s12": (ANY_SIZE, {"depths": (1, 1, 1, 1), "dims": (8, 16, 24, 32)}),
+    "mobilevitv2_050": (ONE_SIZE, {}),
     "edgenext_xx_small": (ONE_SIZE, {"depths": (1, 1, 1, 1)}),
     "pvt_v2_b0": (ONE_SIZE, {"depths": (1, 1, 1, 1)}),
     "test_vit": (ONE_SIZE, {"img_size": 64, "depth": 2}),
     "eva02_tiny_patch14_224": (ONE_SIZE, {"img_size": 64, "patch_size": 16, "depth": 1}),
     "swinv2_tiny_window8_256": (ONE_SIZE, {"img_size": 64, "depths": (2, 1), "num_heads": (3, 6), "embed_dim": 24}),
     "xcit_nano_12_p16_224": (ONE_SIZE, {"img_size": 64, "depth": 1}),
-    "gmlp_ti16_224": (ONE_SIZE, {"img_size": 64, "num_blocks": 2}),
+    "resmlp_12_224": (ONE_SIZE, {"img_size": 64}),
 }
 
 NARROW = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
@@ -68,7 +68,8 @@ TRANSFORMERS = {
     "deberta-v2": (text, TEXT | {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 8}),
     "modernbert": (text, TEXT | {"local_attention": 4}),
     "mpnet": (text, TEXT),
-    "gpt2": (text, {"n_embd": 32, "n_layer": 2, "n_head": 4, "vocab_size": 99, "use_cache": False}),
+    # PyTorch fails to decompose its own attention in this model.
+    "gpt2": (text, TEXT | {"use_cache": False, "attn_implementation": "eager"}),
     "bloom": (text, {"hidden_size": 32, "n_layer": 2, "n_head": 4, "vocab_size": 99, "use_cache": False}),
     "gpt_neox": (text, TEXT | {"use_cache": False}),
     "llama": (text, DECODER),
