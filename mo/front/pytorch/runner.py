@@ -28,6 +28,8 @@ _ON_NUMBERS = {
     **{f"torch.sym_{name}": getattr(torch, f"sym_{name}") for name in ("not", "int", "float", "ite", "max", "min")},
     "torch._sym_sqrt": math.sqrt,
 }
+# The weights, with what the last call has written into them.
+_stored: dict[str, Any] = {}
 
 
 class _Cut(Exception):
@@ -43,8 +45,10 @@ def run(model: dict[str, Any], feed: dict[str, Any], wanted: list[str]) -> dict[
         members = {name.partition("/")[2]: name for name in archive.namelist()}
         path = next(name for name in members if re.fullmatch(r"models/.*\.json", name))
         module = json.loads(archive.read(members[path]))["graph_module"]
-        values = _weights(archive, members, path[7:-5], module["signature"]["input_specs"])
-    graph = module["graph"]
+        if not model.get("continues"):
+            _stored.clear()
+            _stored.update(_weights(archive, members, path[7:-5], module["signature"]["input_specs"]))
+    graph, values = module["graph"], dict(_stored)
     fed = {name: _fed(array, name, graph) for name, array in feed.items()}
     values |= fed
     found = {name: _array(values[name]) for name in wanted if name in values}
@@ -57,7 +61,23 @@ def run(model: dict[str, Any], feed: dict[str, Any], wanted: list[str]) -> dict[
     for name in model.get("outputs", ()):
         if (later := re.fullmatch(r"(.*)/updated_\d+", name)) and later[1] in values:
             found[name] = _array(values[later[1]])
+    _keep_updates(module["signature"], values)
     return found
+
+
+def _keep_updates(signature: Any, values: dict[str, Any]) -> None:
+    """A decomposed program returns the new values of its buffers, where another writes into them."""
+    tensors = _stored_tensors(signature["input_specs"])
+    for spec in signature["output_specs"]:
+        for kind in ("buffer", "parameter"):
+            if (entry := spec.get(f"{kind}_mutation")) and entry["arg"]["name"] in values:
+                _stored[tensors[entry[f"{kind}_name"]]] = values[entry["arg"]["name"]]
+
+
+def _stored_tensors(specs: Any) -> dict[str, str]:
+    """For each weight's name in the module, its name in the graph."""
+    entries = [(f"{kind}_name", entry) for spec in specs for kind, entry in spec.items()]
+    return {entry[key]: entry["arg"]["name"] for key, entry in entries if key in entry}
 
 
 def _is_node(name: str, node: Any) -> bool:
@@ -86,8 +106,7 @@ def _weights(archive: zipfile.ZipFile, members: dict[str, str], program: str, sp
             storage = torch.frombuffer(data, dtype=dtype) if data else torch.empty(0, dtype=dtype)
             sizes, strides = ([item["as_int"] for item in meta[key]] for key in ("sizes", "strides"))
             tensors[name] = storage.as_strided(sizes, strides, meta["storage_offset"]["as_int"])
-    stored = [(kind, entry) for spec in specs for kind, entry in spec.items() if f"{kind}_name" in entry]
-    return {entry["arg"]["name"]: tensors[entry[f"{kind}_name"]] for kind, entry in stored}
+    return {tensor: tensors[name] for name, tensor in _stored_tensors(specs).items()}
 
 
 def _decode(argument: Any, look_up: Any) -> Any:

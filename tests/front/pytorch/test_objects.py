@@ -79,6 +79,7 @@ def test_pytorch_s_own_transformer():
         ("writes", ""),
         ("control_flow", ""),
         ("storages", ""),
+        ("small", "--compress_weights int8"),
         ("updated_buffers", ""),
         ("updated_buffers_core", "--target onnx"),
     ],

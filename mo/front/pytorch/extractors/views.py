@@ -224,9 +224,7 @@ def tensor_split(
 
 @aten("diagonal")
 def diagonal(b: Builder, call: Call, *, x: Port, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Port:
-    # Where the bounds of an axis fix the length, OpenVINO fails on a Range that computes it.
-    length = call.result.sizes[-1] if call.result.rank else None
-    return _diagonal(b, x, offset, dim1, dim2, length if isinstance(length, int) else None)
+    return _diagonal(b, x, offset, dim1, dim2)
 
 
 @aten("trace")
@@ -253,11 +251,12 @@ def _on_diagonal(b: Builder, x: Port, offset: int) -> Port:
     return b.select(compared(b, ops.Equal, b.unsqueeze(steps, [1]) + offset, steps), b.unsqueeze(rows, [-1]), 0)
 
 
-def _diagonal(b: Builder, x: Port, offset: int, dim1: int, dim2: int, length: int | None = None) -> Port:
+def _diagonal(b: Builder, x: Port, offset: int, dim1: int, dim2: int) -> Port:
     pair = [normalize_axis(axis, x.rank) for axis in (dim1, dim2)]
     rows, columns = (b.size_of(x, axis) for axis in pair)
     row, column = max(-offset, 0), max(offset, 0)
-    steps = b.range(0, length or b.relu(b.minimum(rows - row, columns - column)))
+    # OpenVINO fails on a Range up to the smaller of the two, if the bounds of the axes tell which that is.
+    steps = b.slice(b.range(0, b.relu(rows - row)), [0], [0], [b.relu(columns - column)])
     others = [axis for axis in range(x.rank) if axis not in pair]
     planes = b.reshape(b.transpose(x, others + pair), [*sizes_of(b, x, others), rows * columns])
     return b.gather(planes, (steps + row) * columns + steps + column, -1)
