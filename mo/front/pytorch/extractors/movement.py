@@ -7,8 +7,9 @@ from typing import Literal
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
+from mo.front.common import formulas
 from mo.front.common.padding import pad_or_crop
-from mo.front.common.reshaping import merge_axes, replace_axes, sizes_of
+from mo.front.common.reshaping import merge_axes, sizes_of
 from mo.front.common.slicing import rolled
 from mo.front.pytorch.calls import Call, aten
 from mo.front.pytorch.operands import Ports, Scalar, Size, Sizes, broadcast_together, compared, typed, with_rank
@@ -167,7 +168,7 @@ def _on_images(b: Builder, x: Port, op: ops.Op) -> Port:
 
 @aten("channel_shuffle")
 def channel_shuffle(b: Builder, call: Call, *, x: Port, groups: int) -> Port:
-    return b.reshape(b.move_axis(replace_axes(b, x, 1, 2, [groups, -1]), 1, 2), b.shape_of(x))
+    return formulas.channel_shuffle(b, x, groups)
 
 
 @aten("diff")

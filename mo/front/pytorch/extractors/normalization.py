@@ -8,7 +8,7 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError, UnsupportedError
+from mo.errors import UnsupportedError
 from mo.front.common import formulas
 from mo.front.pytorch.calls import Call, aten
 from mo.front.pytorch.operands import Sizes, wide
@@ -103,11 +103,11 @@ def group_norm(
     eps: float = 1e-5,
 ) -> list[Port]:
     count = num_groups or group
-    if count < 1 or x.rank < 2 or (isinstance(x.shape[1], int) and x.shape[1] % count):
-        raise ModelError(f"{x.type} does not split into {count} groups")
-    groups = b.reshape(x, [0, count, -1], special_zero=True)
-    result = _per_channel(b, b.reshape(_standardized(b, groups, [2], eps), b.shape_of(x)), weight, bias)
-    return [result] if call.op == "group_norm" else [result, *_statistics(b, groups, [2], eps, keep_dims=False)]
+    weight, bias = (None if vector is None else b.convert(vector, x.dtype) for vector in (weight, bias))
+    result = formulas.group_norm(b, x, count, eps, weight, bias)
+    if call.op == "group_norm":
+        return [result]
+    return [result, *_statistics(b, b.reshape(x, [0, count, -1], special_zero=True), [2], eps, keep_dims=False)]
 
 
 @aten("rms_norm")

@@ -99,11 +99,7 @@ def spread(
 
 @aten("logsumexp", lifts_scalars=True)
 def log_sum_exp(b: Builder, call: Call, *, x: Port, dim: Ints, keepdim: bool = False) -> Port:
-    x, axes = wide(b, x), reduced_axes(x, dim)
-    largest = b.reduce(ops.ReduceMax, x, axes, keep_dims=True)
-    shift = b.select(b.apply(ops.IsFinite(), largest), largest, 0)
-    result = b.apply(ops.Log(), b.reduce(ops.ReduceSum, b.apply(ops.Exp(), x - shift), axes, keep_dims=True)) + shift
-    return result if keepdim else b.squeeze(result, axes)
+    return formulas.log_sum_exp(b, wide(b, x), reduced_axes(x, dim), keep_dims=keepdim)
 
 
 def _norm(b: Builder, x: Port, order: float, axes: Sequence[int], *, keepdim: bool = False) -> Port:
