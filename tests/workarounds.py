@@ -1,4 +1,4 @@
-"""Runs each work-around's example on OpenVINO, with and without it: python -m tests.workarounds [--json]."""
+"""Runs each work-around's example on OpenVINO, with and without it: python -m tests.workarounds [--json ISA]."""
 
 import json
 import sys
@@ -49,10 +49,12 @@ def outcome(workaround, disabled=()):
 
 def main():
     load_runtime()
-    found = {id: (outcome(item), outcome(item, (id,))) for id, item in WORKAROUNDS.items()}
     if "--json" in sys.argv:
-        print(json.dumps(found))
+        # Each fault is looked for under one setting alone, which halves the time.
+        due = [id for id, x in WORKAROUNDS.items() if (x.isa or "AVX2") == sys.argv[-1] and x.seen_on != ("2022.3",)]
+        print(json.dumps({id: (outcome(x), id in due and outcome(x, (id,))) for id, x in WORKAROUNDS.items()}))
         return
+    found = {id: (outcome(item), outcome(item, (id,))) for id, item in WORKAROUNDS.items()}
     for id, (mended, plain) in found.items():
         print(f"{id:40} seen on {', '.join(WORKAROUNDS[id].seen_on):8} with it: {mended:14} without: {plain}")
 

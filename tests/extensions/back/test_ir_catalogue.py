@@ -21,21 +21,20 @@ I32, I64 = np.int32, np.int64
 
 @pytest.mark.parametrize("isa", ["ALL", "AVX2", "SSE41"])
 def test_openvino_is_right_with_each_workaround(isa):
-    command = [sys.executable, "-m", "tests.workarounds", "--json"]
+    command = [sys.executable, "-m", "tests.workarounds", "--json", isa]
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa, "OV_CPU_MAX_ISA": isa}
     done = subprocess.run(command, env=environment, cwd=Path(__file__).parents[3], capture_output=True, check=True)
     outcomes = json.loads(done.stdout)
     assert {id: mended for id, (mended, _) in outcomes.items()} == dict.fromkeys(WORKAROUNDS, RIGHT)
-    print(*(f"without {id}: {plain}" for id, (_, plain) in outcomes.items()), sep="\n")
-    due = [id for id, item in WORKAROUNDS.items() if (item.isa or "AVX2") == isa and item.seen_on != ("2022.3",)]
-    if idle := [id for id in due if outcomes[id][1] == RIGHT]:
+    print(*(f"without {id}: {plain}" for id, (_, plain) in outcomes.items() if plain), sep="\n")
+    if idle := [id for id, (_, plain) in outcomes.items() if plain == RIGHT]:
         warnings.warn(f"OpenVINO {ov.__version__} is right on {isa} without {', '.join(idle)}", stacklevel=1)
 
 
 def test_each_pass_for_ir_is_in_the_catalogue_or_is_no_workaround():
     own = {id for id, item in load_passes().items() if ".back.ir." in item.__module__ and id == item.id}
     lowerings = {"FuseAttention", "QuantizePairToFakeQuantize", "LowerQuantize", "SignWeights", "UseOldTopK"}
-    others = {"IntegerInputToFakeQuantize", "RefuseWideIntegers"}
+    others = {"IntegerInputToFakeQuantize", "RefuseWideIntegers", "SpellOutForOpenVino"}
     assert own - set(WORKAROUNDS) == lowerings | others
 
 

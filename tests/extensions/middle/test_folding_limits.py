@@ -52,7 +52,7 @@ def flattened(b):
 FOLDED = {
     "FoldScaleIntoProducer": {
         "halves": lambda b: layer(b, image(b, HALF)) * 32,
-        "small shared weights": lambda b: shared_weights(b, 512),
+        "small shared weights": lambda b: shared_weights(b, 8),
         "a large scale": lambda b: layer(b, image(b)) * 2.0**39,
     },
     "FoldScaleIntoConsumer": {

@@ -46,8 +46,8 @@ def saved(tmp_path):
 def test_the_main_names_are_those_of_the_parameter_and_the_result(saved):
     model = mo.convert_model(saved(), target="onnx")
     assert (model.inputs[0].name, model.outputs[0].name) == ("x:0", "y")
-    assert mo.convert_model(saved()).to_openvino().output().names == {"inner", "y"}
     assert_close(run(model, [X]), [Y])
+    assert mo.convert_model(saved()).to_openvino().output().names == {"inner", "y"}
 
 
 def test_an_input_that_is_an_output_too_keeps_its_own_name(saved):

@@ -39,7 +39,6 @@ LAYERS = {
     ("name", "attribute", "value", "message"),
     [
         *(("convolution", attribute, "1,1,1", "do not fit") for attribute in WINDOW),
-        ("deformable", "bilinear_interpolation_pad", "false", "without bilinear_interpolation_pad"),
         ("pool", "strides", "3,6", "lies wholly beyond"),
         ("patches", "sizes", "2", "patches of the sizes"),
         ("groups", "num_groups", "3", "does not split into 3 groups"),

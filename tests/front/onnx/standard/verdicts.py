@@ -57,6 +57,7 @@ def _conversion(case, target, **options):
     if target not in _first_conversions:
         _first_conversions[target] = Conversion(context)
     conversion = copy.copy(_first_conversions[target])
+    context.registry = conversion.registry
     conversion.context, conversion.emitters = context, _first_conversions[target].emitters
     return conversion
 
