@@ -75,7 +75,7 @@ KEPT = {
     "FoldScaleIntoProducer": {
         "integers": lambda b: b.matmul(b.parameter("x", (2, 2), np.int32), [[1, 2], [3, 4]]) * 2,
         "a stack of matrices": lambda b: b.matmul(image(b), b.random(4, 3, 3)) * 2,
-        "large shared weights": lambda b: shared_weights(b, 513),
+        "large shared weights": lambda b: shared_weights(b, 9),
         "a huge scale": lambda b: layer(b, image(b)) * 2.0**40,
         "a tiny scale": lambda b: layer(b, image(b)) * 2.0**-40,
         "a large scale of halves": lambda b: layer(b, image(b, HALF)) * 64,

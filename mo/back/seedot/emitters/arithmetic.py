@@ -9,7 +9,7 @@ from mo.back.emitting import emitter
 from mo.back.seedot.emitters.movement import padded
 from mo.back.seedot.sigmoid import SCALES, cut_off, flat_size, is_accurate, safe_size
 from mo.back.seedot.tree import integer, operator
-from mo.back.seedot.writer import SeeDotWriter, Value, shape_of
+from mo.back.seedot.writer import SeeDotWriter, Variable, shape_of
 from mo.errors import UnsupportedError
 from mo.graph.graph import Port
 
@@ -23,7 +23,7 @@ def _real(x: Port) -> Port:
 
 
 @emitter("seedot", ops.Add, ops.Subtract, ops.Multiply)
-def binary(w: SeeDotWriter, op: ops.Binary, x: Port, y: Port) -> Value:
+def binary(w: SeeDotWriter, op: ops.Binary, x: Port, y: Port) -> Variable:
     for factor in (x, y) if isinstance(op, ops.Multiply) else ():
         w.check_factor(factor)
     shape, kind = shape_of(w.node.output) or (1,), operator(_OPERATORS[op.kind])
@@ -31,20 +31,20 @@ def binary(w: SeeDotWriter, op: ops.Binary, x: Port, y: Port) -> Value:
 
 
 @emitter("seedot", ops.Negative)
-def negative(w: SeeDotWriter, op: ops.Negative, x: Port) -> Value:
+def negative(w: SeeDotWriter, op: ops.Negative, x: Port) -> Variable:
     value = w.value(_real(x))
     return w.let("UOp", value.shape, op=operator("SUB"), expr=w.read(value))
 
 
 @emitter("seedot", ops.Relu)
-def relu(w: SeeDotWriter, op: ops.Relu, x: Port) -> Value:
+def relu(w: SeeDotWriter, op: ops.Relu, x: Port) -> Variable:
     shape = w.value(x).shape
     shape = (1, *shape) if len(shape) == 3 else shape
     return w.let("Func", shape, op=operator("RELU"), expr=w.read(x, shape))
 
 
 @emitter("seedot", ops.Sigmoid)
-def sigmoid(w: SeeDotWriter, op: ops.Sigmoid, x: Port) -> Value:
+def sigmoid(w: SeeDotWriter, op: ops.Sigmoid, x: Port) -> Variable:
     """Athos has it for vectors, in 32 bits. A Pad of nothing first brings a product down to the plain scale."""
     _check_sigmoid_scale(w.format.scale)
     shape = w.value(x).shape
@@ -66,13 +66,13 @@ def _check_sigmoid_scale(scale: int) -> None:
     )
 
 
-def _clamped(w: SeeDotWriter, x: Value, size: int) -> Value:
+def _clamped(w: SeeDotWriter, x: Variable, size: int) -> Variable:
     """relu(x + size) - relu(x - size) - size, for an x at the plain scale."""
 
-    def combined(name: str, left: Value, right: Value) -> Value:
+    def combined(name: str, left: Variable, right: Variable) -> Variable:
         return w.let("BOp", x.shape, expr1=w.read(left), op=operator(name), expr2=w.read(right), options=None)
 
-    def rectified(value: Value) -> Value:
+    def rectified(value: Variable) -> Variable:
         return w.let("Func", x.shape, op=operator("RELU"), expr=w.read(value))
 
     bound = w.number(size)
@@ -82,7 +82,7 @@ def _clamped(w: SeeDotWriter, x: Value, size: int) -> Value:
 
 
 @emitter("seedot", ops.Convert)
-def convert(w: SeeDotWriter, op: ops.Convert, x: Port) -> Value:
+def convert(w: SeeDotWriter, op: ops.Convert, x: Port) -> Variable:
     """All numbers are fixed-point alike, except positions."""
     value = w.value(x)
     if not (op.dtype.kind == "i" and op.dtype.itemsize >= 4 if value.is_position else op.dtype.kind == "f"):
@@ -91,7 +91,7 @@ def convert(w: SeeDotWriter, op: ops.Convert, x: Port) -> Value:
 
 
 @emitter("seedot", ops.MatMul)
-def matmul(w: SeeDotWriter, op: ops.MatMul, x: Port, y: Port) -> Value:
+def matmul(w: SeeDotWriter, op: ops.MatMul, x: Port, y: Port) -> Variable:
     if op.transpose_a or op.transpose_b or y.rank != 2 or not (x.constant or y.constant):
         raise UnsupportedError("SeeDot multiplies only by one constant matrix, so it has no attention")
     w.check_factor(y if y.constant else x)
@@ -109,7 +109,7 @@ def _as_rows(x: Port, axes: tuple[int, ...]) -> tuple[int, int]:
 
 
 @emitter("seedot", ops.ReduceSum, ops.ReduceMean)
-def reduce(w: SeeDotWriter, op: ops.Reduce, x: Port) -> Value:
+def reduce(w: SeeDotWriter, op: ops.Reduce, x: Port) -> Variable:
     shape, kind = _as_rows(_real(x), op.axes), operator(_OPERATORS[op.kind])
     return w.let(
         "Reduce", shape[:1], expr=w.read(x, shape), op=kind, reductionAxesList=[1], keepdims=False, outShape=shape[:1]
@@ -117,7 +117,7 @@ def reduce(w: SeeDotWriter, op: ops.Reduce, x: Port) -> Value:
 
 
 @emitter("seedot", ops.ArgMax)
-def arg_max(w: SeeDotWriter, op: ops.ArgMax, x: Port) -> Value:
+def arg_max(w: SeeDotWriter, op: ops.ArgMax, x: Port) -> Variable:
     if not op.largest:
         raise UnsupportedError("SeeDot finds only the largest value")
     shape = _as_rows(x, (op.axis,))
