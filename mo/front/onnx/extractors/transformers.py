@@ -36,6 +36,7 @@ def attention(b: Importer, node: SourceNode, *inputs: Port | None, **attributes:
     is_plain = all(name in _PLAIN or _IDLE.get(name) == given for name, given in attributes.items())
     if (
         not (query and key and value and is_plain)
+        or node.version < 23
         or any(inputs[6:])
         or any(node.outputs[3:])
         or (past_key is None) != (past_value is None)
@@ -87,6 +88,8 @@ def rotary_embedding(
     num_heads: int = 0,
     rotary_embedding_dim: int = 0,
 ) -> Port:
+    if node.version < 23:
+        raise ModelError(f"there is no RotaryEmbedding in op set {node.version}")
     heads = x if x.rank == 4 else split_heads(b, x, num_heads)
     cos, sin = (b.gather(table, positions) if positions else table for table in (cosines, sines))
     width = rotary_embedding_dim or heads.type.fixed(3)
