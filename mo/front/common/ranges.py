@@ -35,12 +35,23 @@ def range_in_float64(b: Builder, start: Port, stop: Port, step: Port) -> Port:
     return start + b.convert(b.range(0, b.relu(count)), F32) * step
 
 
+def exact_ratio(b: Builder, dividend: Port, divisor: Port) -> Port:
+    """The float32 quotient as a division rounds it, also where a runtime multiplies by the reciprocal."""
+    rough = dividend / divisor
+    return rough if rough.constant else rough + _rest(b, dividend, divisor, rough) / divisor
+
+
 def _whole_and_rest(b: Builder, span: Port, step: Port) -> tuple[Port, Port]:
     """The nearest whole number of steps, and exactly what that leaves of the span."""
-    whole, rest = b.apply(ops.Round(), span / step), span
-    for first, second in itertools.product(_halves(b, whole), _halves(b, step)):
-        rest = rest - first * second
-    return whole, rest
+    whole = b.apply(ops.Round(), span / step)
+    return whole, _rest(b, span, step, whole)
+
+
+def _rest(b: Builder, span: Port, step: Port, count: Port) -> Port:
+    """span - count * step, without the rounding of the product."""
+    for first, second in itertools.product(_halves(b, count), _halves(b, step)):
+        span = span - first * second
+    return span
 
 
 def _quotient(b: Builder, span: Port, step: Port) -> Port:

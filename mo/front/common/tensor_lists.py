@@ -34,6 +34,8 @@ class TensorList(Handle):
     element_shape: Port | None = None
     # Whether a write past the end makes the list longer.
     grows: bool = False
+    # Whether the first write settles the element type, in place of `dtype`.
+    takes_any_type: bool = False
     # A list that always has one item is replaced whole by each write.
     single: bool = False
     # Along these axes the items may differ in size. They are then padded, and `shapes` [length, rank] tells their own.
@@ -68,9 +70,8 @@ class TensorList(Handle):
         """The same list in a form that can hold `other` too."""
         items, shapes = self.items, self.shapes
         if items is None and other.items is not None:
-            items = b.fill(
-                [self.length(b), *(d if isinstance(d, int) else 0 for d in other.items.shape[1:])], 0, self.dtype
-            )
+            sizes = [size if isinstance(size, int) else 0 for size in other.items.shape[1:]]
+            items = b.fill([self.length(b), *sizes], 0, other.items.dtype)
         if items is not None and shapes is None and other.uneven:
             shapes = _same_shapes(b, items)
         single = self.single and other.single
@@ -125,7 +126,11 @@ class TensorList(Handle):
 
     def with_item(self, b: Builder, index: Port | None, item: Port, *, grows: bool = False) -> TensorList:
         """With no `index`, the item is appended. With `grows`, this write may lie past the end."""
-        if item.dtype != self.dtype or (self.items is not None and self.items.rank != item.rank + 1):
+        if self.items is None:
+            fits = self.takes_any_type or item.dtype == self.dtype
+        else:
+            fits = item.dtype == self.items.dtype and item.rank == self.items.rank - 1
+        if not fits:
             raise ModelError(f"{item.type} does not fit a list of {self.items.type if self.items else self.dtype}")
         if self.single and index is not None and not grows:
             result = replace(self, items=b.unsqueeze(item, [0]))
@@ -138,7 +143,7 @@ class TensorList(Handle):
         return result
 
     def _written(self, b: Builder, position: Port, item: Port) -> TensorList:
-        items = self.items or b.fill([self.length(b), b.shape_of(item)], 0, self.dtype)
+        items = self.items or b.fill([self.length(b), b.shape_of(item)], 0, item.dtype)
         differing = {axis for axis, size in enumerate(item.shape) if self.items and size != items.shape[axis + 1]}
         uneven, shapes, row = self.uneven | differing, None, b.unsqueeze(item, [0])
         if uneven:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mo import ops
 from mo.builder import Builder
-from mo.errors import ModelError
+from mo.front.common.affine_grid import moved_grid
 from mo.front.common.grid_sampling import sampled
 from mo.front.common.window_cells import deformed_convolution
 from mo.front.extractors import extractor
@@ -86,17 +86,7 @@ def grid_sample(
 
 @extractor("onnx", "AffineGrid")
 def affine_grid(b: Builder, node: SourceNode, theta: Port, size: Port, *, align_corners: bool = False) -> Port:
-    count = len(size.type.entries()) - 2
-    if count not in (2, 3):
-        raise ModelError(f"the size is {size.type}")
-    sizes, lines = b.gather(size, np.arange(2, 2 + count)), []
-    for axis in range(count)[::-1]:
-        length = b.gather(sizes, axis)
-        steps, last = b.convert(b.range(0, length), theta.dtype), b.convert(length - 1, theta.dtype)
-        line = 2 * steps / b.maximum(last, 1) - 1 if align_corners else (2 * steps + 1) / (last + 1) - 1
-        lines.append(b.broadcast(b.along_axis(line, axis, count), sizes))
-    points = b.reshape(b.stack([*lines, b.fill(sizes, 1, theta.dtype)], count), [-1, count + 1])
-    return b.reshape(b.matmul(points, theta, transpose_b=True), [-1, sizes, count])
+    return moved_grid(b, theta, size, align_corners=align_corners)
 
 
 @extractor("onnx", "DeformConv")
