@@ -29,6 +29,7 @@ setup(
         "onnxruntime": ["onnxruntime"],
         "tensorflow": ["tensorflow"],
         "mxnet": ["mxnet"],
+        "paddle": ["paddlepaddle"],
         "torch": ["torch"],
         # Its wheels carry Graphviz, which would nearly double the plain install.
         "report": ["pygraphviz>=2"],

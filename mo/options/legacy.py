@@ -49,7 +49,7 @@ OLD_FLAGS: dict[str, OldFlag] = {
 }
 
 # Frameworks that the old tool read, and the exporter that leads from each to ONNX.
-UNREAD_FRAMEWORKS = {"paddle": "paddle2onnx", "jax": "jax2onnx", "kaldi": "kaldi-onnx"}
+UNREAD_FRAMEWORKS = {"jax": "jax2onnx", "kaldi": "kaldi-onnx"}
 
 
 def notices(given: Mapping[str, Any]) -> list[str]:

@@ -91,7 +91,7 @@ def test_usage_errors_give_status_2(mo, flags):
     ("flags", "words"),
     [
         ("--framework onnx", "is a tf model"),
-        ("--framework paddle", "paddle2onnx"),
+        ("--framework jax", "jax2onnx"),
         ("--input_symbol x", "is for mxnet"),
         ("--data_type FP32 --compress_to_fp16", "contradicts"),
         ("--use_legacy_frontend --use_new_frontend", "together"),
