@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks import onnx_models, pytorch_models, resnet, tf_models
+from benchmarks import onnx_models, paddle_models, pytorch_models, resnet, tf_models
 
 # Each maker writes into a folder and returns the path that a converter is given.
 SPEED = {
@@ -22,6 +22,7 @@ SPEED = {
     "pytorch_vit_base": partial(pytorch_models.exported, "vit_base_patch16_224"),
     "caffe_resnet50": resnet.as_caffe,
     "mxnet_resnet50": resnet.as_mxnet,
+    **{f"paddle_ocr_{name}": partial(paddle_models.ocr, name) for name in paddle_models.OCR},
 }
 _SHAPES = {
     "readers": onnx_models.readers,

@@ -16,7 +16,13 @@ FOLDER = Path("build/bench")
 _FLOOR = """import numpy, networkx, pathlib, shutil, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.*"): shutil.copyfile(path, sys.argv[2])"""
 _LIST = "from benchmarks.models import SPEED, GROWTH; print(*SPEED, *GROWTH)"
-_WITH_PEER = ("tf_", "tflite_", "onnx_", "pytorch_")
+# Models with dynamic sizes are timed at those that they are used with.
+_TIMED_SHAPES = {
+    "paddle_ocr_detector": [1, 3, 640, 640],
+    "paddle_ocr_recognizer": [1, 3, 48, 320],
+    "paddle_ocr_classifier": [1, 3, 48, 192],
+}
+_WITH_PEER = ("tf_", "tflite_", "onnx_", "pytorch_", "paddle_")
 
 
 def measure(command: list) -> tuple[float, float]:
@@ -46,7 +52,8 @@ def compare(name: str, mo: str, repeats: int) -> dict:
     }
     found["mo"]["onnx_mib"] = measure([*commands["mo"], "--target", "onnx"])[1]
     if has_peer and "chain" not in name and "3gb" not in name:
-        timed = subprocess.check_output([sys.executable, "-m", "benchmarks.inference", out / "mo.xml", out / "ovc.xml"])
+        arguments = [out / "mo.xml", out / "ovc.xml", "--shape", json.dumps(_TIMED_SHAPES.get(name))]
+        timed = subprocess.check_output([sys.executable, "-m", "benchmarks.inference", *arguments])
         for tool, figures in zip(("mo", "ovc"), json.loads(timed), strict=True):
             found[tool] |= figures
     for path in out.iterdir():
