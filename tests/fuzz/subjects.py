@@ -27,6 +27,9 @@ PATTERNS = {
     "symbol": "mxnet/*/*.json",
     "params": "mxnet/*/*.params",
     "cntk": "cntk/*/*.model cntk/*/*.cntk cntk/*/*.dnn",
+    "pdmodel": "paddle/*/*.pdmodel",
+    "pir": "paddle/[abnw]*/m.json paddle/l[io]*/m.json",
+    "pdiparams": "paddle/network*/*.pdiparams",
     "ir": "ir/*/*.xml",
     "pt2": "pytorch/small/*.pt2 pytorch/storages/*.pt2",
 }

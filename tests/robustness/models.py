@@ -18,6 +18,8 @@ FILES = {
     "caffe/resnet_narrow": ["model.caffemodel", "deploy.prototxt"],
     "mxnet/gluon_resnet_narrow": ["m-0000.params", "m-symbol.json"],
     "cntk/nested_blocks": ["m.model"],
+    "paddle/network": ["m.pdmodel", "m.pdiparams"],
+    "paddle/network_pir": ["m.json", "m.pdiparams"],
     "ir/ovc_deconvolution": ["model.xml", "model.bin"],
     "pytorch/small": ["model.pt2"],
 }

@@ -50,6 +50,7 @@ def test_something_else_in_a_file_s_place(mo, fixture, name):
     [
         ("caffe/resnet_narrow", "model.caffemodel", "caffe/v1_layers/model.caffemodel"),
         ("mxnet/gluon_resnet_narrow", "m-0000.params", "mxnet/ssd/m-0000.params"),
+        ("paddle/network", "m.pdiparams", "paddle/branches/m.pdiparams"),
         ("ir/v10_ssd", "model.bin", "ir/ovc_gru_loop/model.bin"),
         ("tf/checkpoint_v2", "model.ckpt.index", "tf/saved_model_keras3/saved_model/variables/variables.index"),
     ],

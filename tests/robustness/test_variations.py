@@ -23,7 +23,7 @@ def converted(mo, *flags):
 def test_text_with_a_bom_crlf_tabs_and_comments(mo, fixture, name):
     flags, path = copied(fixture), Path(name)
     want = converted(mo, *flags)
-    first, rest = path.read_text(encoding="utf-8").split("\n", 1)
+    first, _, rest = path.read_text(encoding="utf-8").partition("\n")
     text = f"{first}\n{COMMENTS[path.suffix]}{re.sub(r'(?m)^ +', chr(9), rest)}"
     path.write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert converted(mo, *flags) == want
