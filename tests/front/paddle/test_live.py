@@ -11,9 +11,18 @@ import pytest
 from benchmarks.paddle_models import ocr
 from tests import test_fixtures
 from tests.front.paddle.test_files import INNER
-from tests.support import FIXTURES
+from tests.support import FIXTURES, assert_close
 
 pytestmark = pytest.mark.slow
+PREDICT = """
+import numpy, paddle.inference
+config = paddle.inference.Config("inference.pdmodel", "inference.pdiparams")
+config.switch_ir_optim(False)
+predictor = paddle.inference.create_predictor(config)
+predictor.get_input_handle("x").copy_from_cpu(numpy.load("x.npy"))
+predictor.run()
+numpy.save("y.npy", predictor.get_output_handle(predictor.get_output_names()[0]).copy_to_cpu())
+"""
 
 
 @pytest.fixture(params=[2, 3])
@@ -58,8 +67,9 @@ def test_verify_whole_and_cut(mo, python, release):
 def test_paddle_ocr(mo, python, tmp_path, name, size):
     # In noise the detector finds nothing, and its map is then all rounding.
     image = cv2.putText(np.full((*size, 3), 255, np.uint8), "Paddle 42", (8, 34), cv2.FONT_HERSHEY_SIMPLEX, 1, 0, 2)
-    np.savez("text.npz", x=np.float32(image.transpose(2, 0, 1)[None] / 127.5 - 1))
+    np.save("x.npy", x := np.ascontiguousarray(image.transpose(2, 0, 1)[None] / 127.5 - 1, np.float32))
     model = ocr(name, tmp_path)
+    subprocess.run([python, "-c", PREDICT], check=True)
     for target in ("ir", "onnx"):
-        flags = f"--target {target} --compress_to_fp16=False --verify --verify_data text.npz --verify_python"
-        assert_verified(mo(flags, python, "-m", model))
+        converted = mo(f"--target {target} --compress_to_fp16=False -m", model)
+        assert_close(converted.run(x), [np.load("y.npy")], 1e-4)
