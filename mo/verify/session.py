@@ -136,9 +136,10 @@ class Session:
     def _doubts(self, result: Verification) -> Iterator[str]:
         yield from self._examination.unproved
         still = self._weak_outputs()
+        advice = "" if self._examination.options.verify_data else " Give real inputs with --verify_data."
         for name, why in still.items():
             inside = f", though {len(result.inner)} inner tensor(s) were compared" if result.inner else ""
-            yield f"the values of '{name}', which is {why} here{inside}. Give real inputs with --verify_data."
+            yield f"the values of '{name}', which is {why} here{inside}.{advice}"
         yield from _vague(result, self._examination.judge.tolerance, self._examination.judge.is_quantized, still)
         if self.outcome.saturates:
             yield (

@@ -15,6 +15,8 @@ ROUNDING = (ops.Quantize, ops.FakeQuantize)
 # Several times the rounding of FP32 and of FP16, since a few twins must cover what any kernel does.
 _FULL_NOISE, _HALF_NOISE = 5e-7, 1e-3
 _COUNT = 3
+# Kernels compute these from a formula around 1, so a result near zero has the error of one near 1.
+_APPROXIMATED, _TAIL_NOISE = (ops.Sigmoid, ops.Swish, ops.Mish, ops.Gelu, ops.SoftPlus), 2e-7
 _WEIGHTED = (ops.Convolution, ops.ConvolutionTranspose, ops.MatMul, ops.Einsum, ops.Recurrent, ops.Gather)
 # Their results are some of their operands' values, and must stay equal to them.
 _COPYING = (
@@ -44,6 +46,8 @@ class _Twin(Evaluation):
                 self._moved(x, _HALF_NOISE) if x.ndim > 1 and (port.constant or op.bodies) else x for port, x in pairs
             ]
         results = super().compute(node, arrays)
+        if isinstance(op, _APPROXIMATED):
+            results = [x + self._rng.uniform(0, _TAIL_NOISE, x.shape).astype(x.dtype) for x in results]
         return results if isinstance(op, _COPYING) else [self._moved(x, _FULL_NOISE) for x in results]
 
     def _moved(self, x: Array, noise: float) -> Array:

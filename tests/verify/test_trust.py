@@ -130,3 +130,10 @@ def test_a_source_with_state_and_a_decoder(tmp_path, target):
     for source, options in ((path, {}), (decoder, {"stateful": True})):
         found = package.convert_model(source, target=target, verify=True, **options).verification
         assert (len(found.outputs), found.unproved) == (3, ())
+
+
+def test_the_tail_of_a_sigmoid_is_no_alarm(mo):
+    """ONNX Runtime's is right to about 1e-7, which is much for a map that is nearly zero."""
+    text = "(float[64,8] x) => (float[64,8] y) { t = MatMul(x, w) u = Mul(t, k) v = Add(u, shift) y = Sigmoid(v) }"
+    weights = {"w": noise(8, 8), "k": np.float32(0.3), "shift": np.float32([-16] * 7 + [-7])}
+    assert mo.on(text, "--verify --target onnx", **weights).status == 0

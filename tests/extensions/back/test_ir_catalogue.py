@@ -246,6 +246,14 @@ HARMLESS = {
         lambda b: b.pad(vector(b), [1], [1], b.parameter("fill", ()), "edge"),
     ],
     "SeparateTiedWeights": [lambda b: b.matmul(b.matmul(vector(b), weights := b.random(3, 3)), weights)],
+    "SeparateTiedKernels": [
+        lambda b: b.convolution_transpose(b.convolution(image(b), b.random(4, 4, 2, 2)), b.random(4, 4, 2, 2))
+    ],
+    "FenceConcatBeforeAbs": [
+        lambda b: b.apply(ops.Abs(), b.concat([vector(b)] * 2, 0)),
+        lambda b: b.apply(ops.Abs(), joined := b.concat([image(b)] * 2, 0)) + joined,
+    ],
+    "HoldStateIn32Bits": [lambda b: b.read_state("sum", b.random(3)) + vector(b)],
     "SingleWeightToMultiply": [
         lambda b: b.matmul(b.parameter("x", (4, 1)), b.random(1, 2)),
         lambda b: b.matmul(b.parameter("x", (1, 4)), b.random(1, 1), transpose_a=True),
