@@ -7,11 +7,12 @@ import json
 import os
 from pathlib import Path
 
+import cv2
 import onnx
 import pytest
 
 from mo.cli import main
-from tests.back.onnx.consumers import consumers_of, run_optimized, run_precise
+from tests.back.onnx.consumers import consumers_of, run_opencv, run_optimized, run_precise
 from tests.support import FIXTURES, assert_close, load_case
 from tests.test_fixtures import assert_same_detections, position
 
@@ -22,6 +23,8 @@ def cases_under(root):
     return [path.parent for path in paths if "onnx" in json.loads(path.read_bytes()).get("targets", ["onnx"])]
 
 
+# OpenCV 5.1 raises an error on a negative score threshold, and on a scatter with more indices than data.
+REJECTED_BY_OPENCV = {FIXTURES / "pytorch/vision", FIXTURES / "pytorch/windows"}
 ROOTS = os.environ.get("ONNX_CONSUMER_CASES", str(FIXTURES)).split(os.pathsep)
 FOLDERS = [folder for root in ROOTS for folder in cases_under(root)]
 
@@ -45,6 +48,10 @@ def test_consumers_give_the_recorded_outputs(folder, tmp_path, monkeypatch, reco
         if run is run_precise:
             # Without the setting the numbers depend on the processor, but the model must run.
             assert len(run_optimized(model, feed)) == len(output_names)
+        if run is run_opencv and folder in REJECTED_BY_OPENCV:
+            with pytest.raises(cv2.error):
+                run(model, feed)
+            continue
         results = run(model, feed)
         for name, want in zip(case["outputs"], outputs, strict=True):
             got = results[position(name, output_names)]
