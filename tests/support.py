@@ -50,12 +50,13 @@ def run_openvino(model, inputs):
     return compiled(model)(inputs)
 
 
-def run_onnxruntime(model, inputs):
+def run_onnxruntime(model, inputs, *, optimized=False):
     """`model` is a path or bytes, which must also pass ONNX's checker. `inputs` is as for `compiled`."""
     model = model if isinstance(model, bytes) else str(model)
     onnx.checker.check_model(model, full_check=True)
     settings = ort.SessionOptions()
-    settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not optimized:
+        settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     settings.intra_op_num_threads, settings.log_severity_level = 1, 3
     session = ort.InferenceSession(model, settings)
     feed = (

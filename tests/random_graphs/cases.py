@@ -16,10 +16,11 @@ from mo.graph.types import TensorType
 from mo.rewrite.context import Observer
 from tests.random_graphs import idioms, steps  # noqa: F401
 from tests.random_graphs.growing import RandomGraph
-from tests.support import run_each, run_files, run_reshaped, written
+from tests.support import run_each, run_files, run_onnxruntime, run_reshaped, written
 
 TOLERANCE, FP16_TOLERANCE = 2e-4, 1e-2
 _LAYERS = (ops.Convolution, ops.ConvolutionTranspose, ops.MatMul, ops.Einsum, ops.Recurrent, ops.Gather)
+_QUANTIZED = (ops.Quantize, ops.Dequantize, ops.FakeQuantize)
 
 
 class Failure(NamedTuple):
@@ -71,6 +72,8 @@ class Case:
     feeds: list
     options: dict
     reshaped: bool = False
+    # With ONNX Runtime's default optimizations.
+    optimized: bool = False
 
     @classmethod
     def drawn(cls, seed, target):
@@ -81,6 +84,9 @@ class Case:
         if target == "onnx":
             options["opset"] = int(rng.choice([18, 21]))
         case = cls(d.graph, feeds, options, reshaped=target == "ir" and len(feeds) > 1 and rng.random() < 0.3)
+        # Its integer kernels round otherwise, by design.
+        if target == "onnx" and rng.random() < 0.75 and not any(isinstance(x.op, _QUANTIZED) for x in d.graph.walk()):
+            case = dataclasses.replace(case, optimized=True)
         return case.part(d.graph.outputs)
 
     def part(self, outputs, cuts=None, change=lambda node, operands: operands, *, fixed=False):
@@ -113,6 +119,8 @@ class Case:
         files = written(graph, observers=observers, **self.options | changes)
         if self.reshaped:
             return [run_files(files, self.feeds[0]), run_reshaped(files, self.feeds[1])]
+        if self.optimized:
+            return [run_onnxruntime(files["model.onnx"], feed, optimized=True) for feed in self.feeds]
         return run_each(files, self.feeds)
 
     def fp16_tolerance(self, wanted):
