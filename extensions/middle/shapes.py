@@ -10,7 +10,7 @@ _STAGES = ("fuse", "simplify")
 
 
 class FoldFixedSizes(MiddleReplacementPattern):
-    """Sizes that the weights settle, whatever is fed -> a constant."""
+    """A size that no input can change, such as a layer's number of channels -> a constant."""
 
     stage = _STAGES
     pattern = p.op((ops.ShapeOf, ops.Gather, ops.Slice), name="sizes")
