@@ -128,6 +128,8 @@ class Importer(Builder):
                 raise
             error.node = error.node or node.name
             results = [Failed(error)] * len(node.outputs)
+        for observer in self.context.observers:
+            observer.lowered(node, results)
         for position, tensor in enumerate(node.outputs):
             value = results[position] if position < len(results) else None
             if value is None:

@@ -49,6 +49,18 @@ class Observer:
     def applied(self, rule: Pass, node: str | None) -> None:
         """Called after a rule has replaced a node, and with None after a whole-graph pass has run."""
 
+    def running(self, whole: Pass, graph: Any) -> None:
+        """Called before a whole-graph pass runs on `graph` and on those nested in it."""
+
+    def lowered(self, source_node: Any, results: Sequence[Any]) -> None:
+        """Called with what an extractor has made of a node. That of a body may be lowered several times."""
+
+    def node_written(self, node: Node, name: str) -> None:
+        """Called for each node of an IR or ONNX file that an emitter has made of `node`."""
+
+    def tensor_written(self, port: Port, name: str) -> None:
+        """Called by the ONNX writer, whose file does not state the types of inner tensors."""
+
     def core_graph_built(self, graph: Graph) -> None: ...
 
     def stage_finished(self, phase: str, stage: str, graph: Any) -> None: ...

@@ -75,6 +75,9 @@ class Driver:
     def run_stage(self, graph: Network[Any], passes: Sequence[Pass]) -> None:
         """Run passes, in the given order, on a graph and those nested in it."""
         for step in _steps(passes):
+            if step[0].pattern is None:
+                for observer in self._context.observers:
+                    observer.running(step[0], graph)
             graphs, seen = [graph], {graph}
             while graphs:
                 site = self._site_of(graphs.pop())

@@ -21,7 +21,7 @@ from mo.graph.op import Assign, Constant, Parameter, ReadValue, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import Ints, TensorType
 from mo.options.flags import Options
-from mo.rewrite.context import Context
+from mo.rewrite.context import Context, Observer
 from mo.version import __version__
 
 _FP16_MARK = '<rt_info><attribute name="decompression" version="0"/></rt_info>'
@@ -46,6 +46,7 @@ class _Shared:
     weights: WeightFile
     emitters: Emitters
     options: Options
+    observers: Sequence[Observer]
     layer_names: UniqueNames = field(default_factory=UniqueNames)
 
 
@@ -56,7 +57,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
             if not xml.is_tensor_name(name):
                 raise UnsupportedError(f"IR cannot hold the input or output name {name!r}; rename it in the source")
     with WeightFile(destination.open(f"{destination.stem}.bin"), graph, compress=context.options.fp16) as weights:
-        shared = _Shared(weights, emitters, context.options)
+        shared = _Shared(weights, emitters, context.options, context.observers)
         network = _Network(graph, shared, main=True)
     given = context.options.given()
     recorded = [xml.tag(name, {"value": repr(given[name])}) for name in _RECORDED if name in given]
@@ -212,6 +213,8 @@ class _Network:
         outputs = node.outputs if layer.outputs is None else layer.outputs
         is_namesake = not inner and self._namesakes.get(node.name) is node
         name = self._unique(node.name if is_namesake else f"{node.name}/{layer.kind}")
+        for observer in self._shared.observers:
+            observer.node_written(node, name)
         inputs = [self._wire(source, node, name) for source in layer.inputs]
         bodies = "".join(self._body(body, len(inputs)) for body in layer.bodies)
         ports = [(x.type, self._port_names(x), port_info) if isinstance(x, Port) else (x, names, "") for x in outputs]

@@ -27,7 +27,7 @@ from mo.graph.op import Constant, Op, Parameter, Result
 from mo.graph.tensors import ArrayTensor, Tensor
 from mo.graph.types import BOOL, SMALL, Array, TensorType
 from mo.options.flags import Options
-from mo.rewrite.context import Context
+from mo.rewrite.context import Context, Observer
 from mo.version import __version__
 
 
@@ -65,6 +65,7 @@ class _Shared:
     node_names: UniqueNames
     opset: int
     options: Options
+    observers: Sequence[Observer]
     # The version of each other domain that a node is in.
     domains: dict[str, int] = field(default_factory=dict)
 
@@ -83,7 +84,7 @@ def write(graph: Graph, destination: Destination, emitters: Emitters, context: C
     refusal = None
     while True:
         try:
-            _write_at(opset, graph, stem, file, data_file, emitters, options)
+            _write_at(opset, graph, stem, file, data_file, emitters, context)
             break
         except _OldOpsetError as error:
             opset, refusal = error.opset, error
@@ -102,8 +103,9 @@ def _write_at(
     file: BinaryIO,
     data_file: BinaryIO | None,
     emitters: Emitters,
-    options: Options,
+    context: Context,
 ) -> None:
+    options = context.options
     compress = options.fp16
     with contextlib.ExitStack() as stack:
         data = None
@@ -112,7 +114,7 @@ def _write_at(
         start = file.write(messages.model_start(opset, __version__) + bytes(messages.LENGTH_BYTES))
         names = UniqueNames(_name(node) for node in (*graph.parameters, *graph.results))
         initializers = Initializers(stack.enter_context(WeightFile(file, graph, compress=compress)), data, names)
-        shared = _Shared(emitters, initializers, names, UniqueNames(), opset, options)
+        shared = _Shared(emitters, initializers, names, UniqueNames(), opset, options, context.observers)
         encoded = OnnxWriter(graph, shared).main_graph(stem)
     file.writelines([*initializers.encoded, encoded])
     length = file.tell() - start
@@ -307,6 +309,8 @@ class OnnxWriter:
                 value.name = self._pinned.get(port) or self._new_name(port)
                 if are_opaque and port not in self._pinned:
                     self._nodes.append(messages.inner_value(_info(value.name, port.type, {})))
+                for observer in self._shared.observers:
+                    observer.tensor_written(port, value.name)
         self._flush()
 
     def _new_name(self, port: Port) -> str:
@@ -319,9 +323,10 @@ class OnnxWriter:
                 value.name = value.name or self._shared.tensor_names(f"{self.node.name}/{call.kind}")
             inputs = [value.name if value else "" for value in call.inputs]
             outputs = [value.name if value else "" for value in call.outputs]
-            self._nodes.append(
-                messages.node(call.kind, self._shared.node_names(label), inputs, outputs, call.attributes, call.domain)
-            )
+            name = self._shared.node_names(label)
+            self._nodes.append(messages.node(call.kind, name, inputs, outputs, call.attributes, call.domain))
+            for observer in self._shared.observers:
+                observer.node_written(self.node, name)
         self._pending.clear()
 
     def _value(self, source: Port | Weights | Value | Array) -> Value:
