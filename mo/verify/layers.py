@@ -13,6 +13,8 @@ from mo.graph.graph import Graph, Port
 from mo.graph.types import Array
 from mo.verify.examination import Examination
 from mo.verify.judge import Trial
+from mo.verify.processes import Runs
+from mo.verify.reference import OWN_EVALUATION
 from mo.verify.results import Comparison
 from mo.verify.twins import twin_values
 from mo.verify.written import run_written, write_variant
@@ -37,8 +39,17 @@ class Layers:
         return self._reference.run_own([self._trial], self.tensors).values.get(0, {})
 
     @functools.cached_property
+    def _framework(self) -> Runs:
+        return self._reference.run_framework([self._trial], self.tensors)
+
+    @property
     def theirs(self) -> dict[str, Array]:
-        return self._reference.run_framework([self._trial], self.tensors).values.get(0, {})
+        return self._framework.values.get(0, {})
+
+    @property
+    def title(self) -> str:
+        """What the tensors are compared with. Recorded data holds only outputs, so it is never that."""
+        return f"the source on {self._framework.title}" if self.theirs else OWN_EVALUATION
 
     @functools.cached_property
     def compared(self) -> list[Comparison]:

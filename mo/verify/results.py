@@ -48,6 +48,8 @@ class Verification:
     optimized: tuple[Comparison, ...] = ()
     # Inner tensors that count too, since the outputs say little.
     inner: tuple[Comparison, ...] = ()
+    # What `layers` were compared with, in words, if they were.
+    layers_reference: str | None = None
 
     @property
     def passed(self) -> bool:

@@ -105,7 +105,7 @@ class Session:
             result = dataclasses.replace(result, inner=self._decisive(layers))
         result = dataclasses.replace(result, unproved=tuple(self._doubts(result)))
         if by_layer or not result.passed:
-            result = dataclasses.replace(result, layers=tuple(layers.compared))
+            result = dataclasses.replace(result, layers=tuple(layers.compared), layers_reference=layers.title)
         inner = next((item.name for item in result.inner if not item.passed), None)
         diagnosis = Diagnosis(examination, trial, layers, inner)
         if inner or not all(item.passed for item in outputs):
