@@ -31,15 +31,14 @@ setup(
         "mxnet": ["mxnet"],
         "paddle": ["paddlepaddle"],
         "torch": ["torch"],
-        # Its wheels carry Graphviz, which would nearly double the plain install.
-        "report": ["pygraphviz>=2"],
+        # --report needs nothing more, but install commands name this extra.
+        "report": [],
         "test": [
             "pytest",
             "pytest-xdist",
             "openvino",
             "onnxruntime",
             "opencv-python-headless",
-            "pygraphviz>=2",
             "dask[distributed]",
             "playwright",
         ],

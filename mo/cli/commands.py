@@ -11,7 +11,6 @@ from mo.api import describe
 from mo.back.destinations import write_file, write_files
 from mo.cli.terminal import Progress, is_standard_output, say, showing
 from mo.errors import VerificationError
-from mo.extras import import_extra
 from mo.job import Job, repaired
 from mo.options import syntax
 from mo.options.flags import Options
@@ -63,9 +62,6 @@ def execute(
 def _convert(
     options: Options, registry: Registry, report: Path | None, json_summary: Path | None, stream: TextIO
 ) -> None:
-    if report:
-        # Better to learn of it before a long conversion.
-        import_extra("pygraphviz", "--report")
     with showing(options.log_level) as progress:
         options, verification = repaired(options, by_layer=bool(report), progress=progress.tell)
         job = Job(options, registry, [_Stages(progress)] if progress.is_shown else [])
