@@ -97,6 +97,8 @@ class Importer(Builder):
         if len(self._scopes) >= MAX_DEPTH:
             raise ModelError(f"graphs are nested more than {MAX_DEPTH} deep, or a function calls itself")
         values, scope = dict(given), self.scope
+        for observer in self.context.observers:
+            observer.lowering(graph, given)
         self._scopes.append(values)
         try:
             for node in graph.ordered(wanted):

@@ -52,6 +52,9 @@ class Observer:
     def running(self, whole: Pass, graph: Any) -> None:
         """Called before a whole-graph pass runs on `graph` and on those nested in it."""
 
+    def lowering(self, source: Any, given: Mapping[str, Any]) -> None:
+        """Called before a source graph, or a body in it, is lowered on these inputs."""
+
     def lowered(self, source_node: Any, results: Sequence[Any]) -> None:
         """Called with what an extractor has made of a node. That of a body may be lowered several times."""
 
