@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mo import ops
@@ -14,6 +14,7 @@ from mo.graph.graph import Graph, Node, Port
 from mo.graph.types import TensorType
 from mo.report import costs
 from mo.report.lineage import Lineage, Trace
+from mo.report.nets.source import SourceTensor
 from mo.rewrite.context import Observer
 from mo.rewrite.passes import Pass
 
@@ -34,7 +35,7 @@ class History(Observer):
         self.stages: list[Stage] = []
         self.lineage = Lineage()
         self.source_flops = 0
-        self.source_types: dict[tuple[SourceNode, int], TensorType] = {}
+        self.source_types: dict[SourceTensor, TensorType] = {}
         # By the name of a source node, the front passes that made or changed it.
         self.front_passes: dict[str, set[str]] = {}
         # Both by the names in the written file.
@@ -45,20 +46,25 @@ class History(Observer):
         self._graph: Any = None
         self._before: dict[Any, tuple[Any, ...]] = {}
 
+    def lowering(self, source: SourceGraph, given: Mapping[str, Any]) -> None:
+        for tensor, value in given.items():
+            if port := _port_of(value):
+                self._note_type((source, tensor), port)
+
     def lowered(self, source_node: SourceNode, results: Sequence[Any]) -> None:
         for position, value in enumerate(results):
-            # A value of a type that NumPy lacks wraps its port.
-            if isinstance(port := getattr(value, "port", value), Port):
-                self._note_type(source_node, position, port.type.plain())
+            if port := _port_of(value):
+                self._note_type((source_node, position), port)
                 for node in self.lineage.untraced([port]):
                     is_own = node.inputs and node.outputs and node.name == source_node.name
                     self.lineage.traces[node] = Trace({source_node} if is_own else set())
 
-    def _note_type(self, node: SourceNode, position: int, type: TensorType) -> None:
+    def _note_type(self, tensor: SourceTensor, port: Port) -> None:
         """A body that is lowered several times gets the type that holds for all of them."""
+        type = port.type.plain()
         with contextlib.suppress(MoError):
-            type = type.union(self.source_types.get((node, position), type))
-        self.source_types[node, position] = type
+            type = type.union(self.source_types.get(tensor, type))
+        self.source_types[tensor] = type
 
     def core_graph_built(self, graph: Graph) -> None:
         self.source_flops = costs.flops(graph)
@@ -125,6 +131,12 @@ class History(Observer):
 
     def tensor_written(self, port: Port, name: str) -> None:
         self.written_types[name] = port.type
+
+
+def _port_of(value: Any) -> Port | None:
+    """A value of a type that NumPy lacks wraps its port. Lists and values that are never computed have none."""
+    port = getattr(value, "port", value)
+    return port if isinstance(port, Port) else None
 
 
 def _signatures(graph: Graph | SourceGraph) -> dict[Any, tuple[Any, ...]]:

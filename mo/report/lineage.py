@@ -62,11 +62,10 @@ class Lineage:
             if old.graph is not root.graph and old.name != root.name and old.name in namesakes:
                 self._inherit(namesakes[old.name], trace)
             elif beside and (old is root or not isinstance(old.op, _INCIDENTAL)):
-                # Where a rule rebuilds a layer and its bias, each keeps its own history.
-                self._inherit([node for node in beside if node.op.kind == old.op.kind] or beside, trace)
+                self._inherit(_alike(old, beside) or beside, trace)
             else:
                 self._absorb(replacements, trace)
-        self._inherit([node for node in beside if not self.traces[node].sources], own)
+        self._inherit([x for x in made if x.inputs and x.outputs and not self.traces[x].sources], own)
 
     def rebuilt(self, rule: str, before: Mapping[Node, Sequence[Port]], after: Mapping[Node, Sequence[Port]]) -> None:
         """A whole-graph pass has run. Both graphs give each node's inputs, in running order."""
@@ -75,29 +74,33 @@ class Lineage:
         readers = {port: (node, at) for node, inputs in before.items() for at, port in enumerate(inputs)}
         owners = {body: node for node in before for body in node.op.bodies}
         heirs: dict[Node, Sequence[Port]] = {}
-        gone = [node for node in before if node not in after]
+        gone = [node for node in reversed(list(before)) if node not in after]
         # Readers come first, and owners before their bodies, since a node may go where those went.
         depths = {graph: at for at, graph in enumerate(dict.fromkeys(node.graph for node in before))}
-        for old in sorted(reversed(gone), key=lambda node: depths[node.graph]):
+        for old in sorted(gone, key=lambda node: depths[node.graph]):
             trace = self._end(rule, old)
-            if old.name in namesakes:
-                self._inherit(namesakes[old.name], trace)
-                heirs[old] = [port for node in namesakes[old.name][-1:] for port in node.outputs[:1]]
+            candidates = namesakes.get(old.name, [])
+            if successors := _alike(old, candidates) or ([] if isinstance(old.op, _INCIDENTAL) else candidates):
+                self._inherit(successors, trace)
+                # The layer itself, rather than the reshapes around it.
+                heirs[old] = max(reversed(successors), key=lambda node: len(node.inputs)).outputs[:1]
                 continue
             reader, position = next((readers[port] for port in old.outputs if port in readers), (None, 0))
-            if reader in after:
+            if reader is not None and reader in after:
                 heirs[old] = after[reader][position : position + 1]
             else:
                 heirs[old] = heirs.get(reader or owners.get(old.graph, old), ())
             self._absorb(heirs[old], trace)
-        self._adopt([node for node in made if not self.traces[node].sources], before)
+        self._adopt([node for node in made if not self.traces[node].sources], after)
 
     def _adopt(self, orphans: Sequence[Node], others: Iterable[Node]) -> None:
-        """A node that replaces none bears the name of the one that it serves."""
-        if orphans:
-            named = {node.name: self.traces[node] for node in others if node in self.traces}
-            for node in orphans:
-                self.traces[node].sources |= named.get(node.name, Trace()).sources
+        """A node that replaces none is named after the one that it serves, as x or as x/Transpose."""
+        named = {}
+        for node in others if orphans else ():
+            if sources := {x for x in self.traces.get(node, Trace()).sources if not isinstance(x, str)}:
+                named[node.name] = sources
+        for node in orphans:
+            self.traces[node].sources |= named.get(node.name) or named.get(node.name.rpartition("/")[0], set())
 
     def _start(self, rule: str, made: Iterable[Node]) -> dict[str, list[Node]]:
         namesakes: dict[str, list[Node]] = {}
@@ -121,6 +124,11 @@ class Lineage:
         for port in ports:
             if port.constant is None and port.node in self.traces:
                 self.traces[port.node].absorb(trace)
+
+
+def _alike(old: Node, candidates: Iterable[Node]) -> list[Node]:
+    """Where a pass rebuilds a layer and its bias, each keeps its own history."""
+    return [node for node in candidates if node.op.kind == old.op.kind]
 
 
 def _is_alive(node: Node) -> bool:

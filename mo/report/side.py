@@ -12,7 +12,8 @@ from mo.report.nets.model import Net, Step, Value
 
 # These give no constant, even of constant operands.
 _VARYING = re.compile(r"random|multinomial|bernoulli|state|readvalue|assign", re.IGNORECASE)
-_MOST_FOLDED = 32
+# Each reader lists what is folded into it, so longer computations are drawn.
+_MOST_FOLDED = 128
 
 
 class _Folded(NamedTuple):

@@ -22,7 +22,7 @@ _ROLES: Mapping[str, Literal["input", "output"]] = {"Parameter": "input", "Resul
 def ir_net(path: Path, nodes: Mapping[str, Node]) -> Net:
     """`nodes` tells the core node that each layer was written for."""
     with path.with_suffix(".bin").open("rb") as weights:
-        return _net(ElementTree.parse(path).getroot(), weights, nodes)
+        return _net(ElementTree.fromstring(path.read_bytes()), weights, nodes)
 
 
 def _net(graph: Element, weights: BinaryIO, nodes: Mapping[str, Node]) -> Net:

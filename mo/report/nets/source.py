@@ -18,16 +18,16 @@ from mo.report.nets.spelling import spelled, tensor_value, typed_value
 
 # For ops whose attributes do not name their bodies.
 _LABELS = {
-    "While": ("condition", "body"),
-    "WHILE": ("condition", "body"),
+    **dict.fromkeys(["While", "StatelessWhile", "WHILE"], ("condition", "body")),
+    **dict.fromkeys(["If", "StatelessIf", "tf.Branch"], ("else", "then")),
     "IF": ("then", "else"),
-    "tf.Branch": ("else", "then"),
 }
 # Readers add these for the extractors, and the file does not have them.
 _NOT_IN_FILE = ("result_types",)
 
-# By node and the position of its output.
-SourceTypes = Mapping[tuple[SourceNode, int], TensorType]
+# A node and the position of its output, or a graph and the name of its input.
+SourceTensor = tuple[SourceNode, int] | tuple[SourceGraph, str]
+SourceTypes = Mapping[SourceTensor, TensorType]
 _Scope = ChainMap[str, Value]
 
 
@@ -50,10 +50,11 @@ class _Reader:
         if len(scope.maps) > MAX_DEPTH:
             return net
         for end in graph.inputs:
-            if graph.producer(end.tensor) is None:
-                scope[end.tensor] = value = Value(end.tensor)
-                net.steps.append(Step("Input", end.tensor, [], [value], role="input"))
+            net.steps.append(self._input(graph, end.tensor, is_main=len(self._nets) == 1))
+            scope[end.tensor] = net.steps[-1].outputs[0]
         for node in _needed(graph):
+            if node.op == INPUT:
+                continue
             if (tensor := _constant(node)) is not None:
                 scope[node.outputs[0]] = tensor_value(node.outputs[0], tensor)
             elif not self._absorb_quantization(node, scope):
@@ -63,25 +64,30 @@ class _Reader:
             net.steps.append(Step("Output", end.names[0], [value], [], role="output", nodes=[end]))
         return net
 
+    def _input(self, graph: SourceGraph, tensor: str, *, is_main: bool) -> Step:
+        """A body takes what it is given, whatever it declares."""
+        node = graph.producer(tensor)
+        type = node.attributes.get("type") if node and is_main else self._types.get((graph, tensor))
+        step = Step("Input", node.name if node else tensor, [], [typed_value(tensor, type)], role="input")
+        step.nodes = [node] if node else []
+        self._makers[step.outputs[0]] = step
+        return step
+
     def _step(self, node: SourceNode, scope: _Scope) -> Step:
-        inputs = [scope.setdefault(name, Value(name)) for name in node.reads if name]
+        inputs = [scope.setdefault(name, Value(name)) for name in node.inputs if name]
         attributes = _attributes(node)
         bodies = [(_label(node, at, attributes), self.net(body, scope)) for at, body in enumerate(node.bodies)]
         outputs = [self._output(node, at) for at, name in enumerate(node.outputs) if name]
         scope.update({value.name: value for value in outputs})
         step = Step(node.op.removeprefix("mo."), node.name, inputs, outputs, bodies=bodies, nodes=[node])
         self._makers |= dict.fromkeys(outputs, step)
-        if node.op == INPUT:
-            step.role = "input"
-            return step
         for name, value in attributes.items():
             if name not in _NOT_IN_FILE and _body_in(value) is None:
                 step.attributes[name] = spelled(named(self._format, name, value))
         return step
 
     def _output(self, node: SourceNode, position: int) -> Value:
-        declared = node.attributes["type"] if node.op == INPUT else None
-        return typed_value(node.outputs[position], self._types.get((node, position), declared))
+        return typed_value(node.outputs[position], self._types.get((node, position)))
 
     def _absorb_quantization(self, node: SourceNode, scope: _Scope) -> bool:
         """TFLite's reader spells a tensor's scale as nodes. In the file it belongs to the tensor."""
@@ -102,8 +108,9 @@ class _Reader:
 
 
 def _needed(graph: SourceGraph) -> list[SourceNode]:
+    """All of a body that lists no outputs, as the step of a CNTK recurrence does."""
     try:
-        return graph.ordered([*(end.tensor for end in graph.inputs), *graph.wanted()])
+        return graph.ordered(graph.wanted() or [name for node in graph for name in node.outputs])
     except MoError:
         # A branch that is never taken may hold a cycle.
         return list(graph)

@@ -48,7 +48,7 @@ def _spelled(value: Any) -> str:
         case Mapping():
             return "{" + ", ".join(f"{name}: {_spelled(item)}" for name, item in value.items()) + "}"
         case tuple() if hasattr(value, "_asdict"):
-            return _spelled(value._asdict())
+            return _spelled(value[0] if len(value) == 1 else value._asdict())
         case tuple() | list() | range():
             items = [_spelled(item) for item in value[:_MOST_ITEMS]]
             return f"[{', '.join(items)}{', …' if len(value) > _MOST_ITEMS else ''}]"
