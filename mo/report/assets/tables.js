@@ -21,11 +21,15 @@ function showVerification() {
   if (found.optimized.length) {
     part(`Outputs with the runtime's optimizations, against ${found.reference}`, comparisonTable(found.optimized));
   }
+  if (found.inner.length) {
+    const inner = disclosure(plural(found.inner.length, "tensor"), () => comparisonTable(found.inner), !found.passed);
+    part(`Inner tensors that count too, against ${found.layers_reference ?? found.reference}`, inner);
+  }
   if (!found.layers.length) return;
   const isOpen = found.layers.length < 30 || !found.passed;
   const caveat =
     found.layers_reference === found.reference
-      ? "These show where a difference starts. They get no room for rounding, so they do not give the verdict."
+      ? "These show where a difference starts. Their tolerance has no room for rounding, and does not give the verdict."
       : "This is another reference than that of the outputs, so a tensor may match here and differ there.";
   const layers = disclosure(plural(found.layers.length, "tensor"), () => comparisonTable(found.layers), isOpen);
   part(`By layer, against ${found.layers_reference}`, html("p", "faint", caveat), layers);
