@@ -362,5 +362,5 @@ def _widest(constant: Port) -> int:
     if tensor.dtype == np.int32:
         return 0
     blocks = map(tensor.read, tensor.blocks())
-    wide = [int(value) for block in blocks for value in np.unique(block[block != block.astype(np.int32)])]
-    return min(wide, key=abs, default=0)
+    wide = (value for block in blocks for value in block[block != block.astype(np.int32)].tolist())
+    return int(min(wide, key=abs, default=0))
