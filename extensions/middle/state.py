@@ -117,18 +117,19 @@ class HideDecoderCache(_Hiding):
 
     def _empty_state(self, b: Builder, parameter: Node, result: Node, tokens: Port) -> Port:
         b.scope, past = parameter.name, parameter.output
-        axis = _time_axis(parameter)
-        sizes = [0 if at == axis else past.type.fixed(at) for at in range(1, past.rank)]
+        type = _cache_type(parameter, result)
+        axis = _time_axis(parameter, type)
+        sizes = [0 if at == axis else type.fixed(at) for at in range(1, past.rank)]
         empty = b.fill([b.shape_of(tokens, [0]), *sizes], 0, past.dtype)
         batch = tokens.shape[0] if isinstance(tokens.shape[0], int) else unknown()
-        return b.read_state(_variable(parameter, result), empty, past.type.with_shape([batch, *past.shape[1:]]))
+        return b.read_state(_variable(parameter, result), empty, type.with_shape([batch, *type.shape[1:]]))
 
     def _replace_switch(self, b: Builder, past: Node, value: Port) -> Port | None:
         """A merged decoder is told by an input whether this is its first call. The state shows that."""
         if (switch := _find(b.graph.parameters, _HAS_CACHE)) is None:
             return None
         b.scope = switch.name
-        has_cache = b.elementwise(ops.Greater(), b.size_of(value, _time_axis(past)), 0)
+        has_cache = b.elementwise(ops.Greater(), b.size_of(value, _time_axis(past, value.type)), 0)
         self.context.carried[switch.public_name] = ""
         b.graph.replace(switch.output, b.convert(b.to_rank(has_cache, switch.output.rank), switch.output.dtype))
         b.graph.remove_terminal(switch)
@@ -150,8 +151,16 @@ def _cache_entry(output: str) -> str:
     return match[1].replace(".", "_") if (match := _PRESENT.fullmatch(output)) else ""
 
 
-def _time_axis(past: Node) -> int:
-    dims = past.output.type.dims or ()
+def _cache_type(parameter: Node, result: Node) -> TensorType:
+    """ONNX Runtime's model builder leaves the size of a head open, which the output then tells."""
+    past, present = parameter.output.type, result.inputs[0].type
+    if past.dims and present.dims and sum(not isinstance(size, int) for size in past.dims[1:]) > 1:
+        return past.with_shape([*past.dims[:-1], present.dims[-1]])
+    return past
+
+
+def _time_axis(past: Node, type: TensorType) -> int:
+    dims = type.dims or ()
     dynamic = [axis for axis in range(1, len(dims)) if not isinstance(dims[axis], int)]
     if len(dynamic) != 1:
         raise OptionError(

@@ -203,6 +203,9 @@ class Pad(Op):
         return x.with_shape(as_size(size + a + b) for size, a, b in zip(shape, begins, ends, strict=True))
 
     def evaluate(self, x: Array, before: Array, after: Array, fill: Array) -> Array:
+        if self.mode in ("reflect", "symmetric"):
+            room = np.maximum(np.array(x.shape) - (self.mode == "reflect"), 0)
+            self.require((np.maximum(before, after) <= room).all(), "it cannot mirror more than the axis has")
         if not x.ndim:
             return x
         widths = np.stack([before, after], 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -15,14 +15,21 @@ _TOKENS = (3, 1, 1)
 _PER_TOKEN = ("input_ids", "inputs_embeds", "position_ids", "token_type_ids")
 
 
-def successive_inputs(graph: Graph, chooser: Chooser, carried: Collection[str]) -> Iterator[list[Array]]:
+def successive_inputs(graph: Graph, chooser: Chooser, carried: Mapping[str, str]) -> Iterator[list[Array]]:
     """For the stateless source. An input that is `carried` has its first value in all of them."""
     grows = any(port.type.static_shape is None for port in graph.inputs if port.node.public_name in carried)
+    outputs = {node.public_name: node.inputs[0] for node in graph.results}
     past = 0
     for round, tokens in enumerate(_TOKENS):
         shapes = list(chooser.shapes[0])
         if grows:
-            shapes = [_decoding(*pair, past, tokens, carried) for pair in zip(graph.inputs, shapes, strict=True)]
+            pairs = zip(graph.inputs, shapes, strict=True)
+            shapes = [
+                _empty_cache(port, shape, outputs.get(carried[port.node.public_name]))
+                if port.node.public_name in carried
+                else _decoding(port, shape, past, tokens)
+                for port, shape in pairs
+            ]
         inputs = chooser.inputs(shapes, round=round)
         for at, (port, shape) in enumerate(zip(graph.inputs, shapes, strict=True)):
             if (name := port.node.public_name) in carried:
@@ -35,11 +42,17 @@ def successive_inputs(graph: Graph, chooser: Chooser, carried: Collection[str]) 
         )
 
 
-def _decoding(port: Port, shape: Ints, past: int, tokens: int, carried: Collection[str]) -> Ints:
+def _empty_cache(past: Port, shape: Ints, present: Port | None) -> Ints:
+    """A size of the heads that the input leaves open is the output's."""
+    sizes = [dim if isinstance(dim, int) else 0 for dim in past.shape[1:]]
+    if sizes.count(0) > 1 and present and present.type.dims and isinstance(depth := present.shape[-1], int):
+        sizes[-1] = depth
+    return (*shape[:1], *sizes)
+
+
+def _decoding(port: Port, shape: Ints, past: int, tokens: int) -> Ints:
     name, wanted = port.node.public_name, list(shape)
-    if name in carried:
-        wanted[1:] = [0] * (len(shape) - 1)
-    elif name in _PER_TOKEN and len(shape) > 1:
+    if name in _PER_TOKEN and len(shape) > 1:
         wanted[1] = tokens
     elif name == "attention_mask":
         wanted[-1] = past + tokens

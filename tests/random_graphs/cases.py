@@ -187,7 +187,7 @@ class _Passes(Observer):
         self.finished, self.watched, self.found = False, None, None
 
     def stage_finished(self, phase, stage, graph):
-        self.finished = (phase, stage) == ("back", "finish")
+        self.finished |= (phase, stage) == ("back", "finish")
 
     def applied(self, rule, node):
         if self.watched is None or self.found:

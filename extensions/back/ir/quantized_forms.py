@@ -198,7 +198,9 @@ class FenceQuantizedPointwise(Workaround):
             b.scope, (x, weights) = layer.name, layer.inputs
             if not isinstance(weights.op, ops.Dequantize) or weights.shape[2:] != (1, 1):
                 continue
-            if self._misleads(x.node, (0, 3, 1, 2)):
+            # OpenVINO removes a Slice that keeps everything.
+            source = x.node.inputs[0] if isinstance(x.op, ops.Slice) else x
+            if self._misleads(source.node, (0, 3, 1, 2)):
                 b.graph.set_input(layer, 0, fenced(b, x))
             for reader in list(readers(layer.output, (ops.Add,))):
                 if self._misleads(reader, (0, 2, 3, 1)):

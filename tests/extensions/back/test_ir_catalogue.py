@@ -92,6 +92,11 @@ def rectified(b, negative):
     return b.relu(x) + negative(x) * b.random(3)
 
 
+def turned(b, x):
+    first, second = b.split(x, -1, 2)
+    return b.concat([-second, first], -1)
+
+
 # For each work-around, a form for each of its guards.
 HARMLESS = {
     "AddIdleChannel": [
@@ -248,6 +253,11 @@ HARMLESS = {
     "SeparateTiedWeights": [lambda b: b.matmul(b.matmul(vector(b), weights := b.random(3, 3)), weights)],
     "SeparateTiedKernels": [
         lambda b: b.convolution_transpose(b.convolution(image(b), b.random(4, 4, 2, 2)), b.random(4, 4, 2, 2))
+    ],
+    "FenceOddRotation": [
+        lambda b: (x := image(b)) * b.random(4, 4) + turned(b, x) * b.random(2, 1, 4, 4),
+        lambda b: image(b) + turned(b, b.parameter("y", (2, 4, 4, 4))) * 2,
+        lambda b: (x := b.parameter("x", (2, 4))) * 3 + turned(b, x) * 2,
     ],
     "FenceConcatBeforeAbs": [
         lambda b: b.apply(ops.Abs(), b.concat([vector(b)] * 2, 0)),

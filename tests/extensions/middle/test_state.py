@@ -150,6 +150,15 @@ def test_a_decoder_keeps_its_cache_and_follows_the_beams():
     assert_close(calls(model, feeds), want, 1e-4)
 
 
+def test_a_cache_may_leave_the_size_of_its_heads_open():
+    source = decoders.llama()
+    for item in source.graph.input[3:]:
+        item.type.tensor_type.shape.dim[3].dim_param = "kv_cache_dim"
+    result = mo.convert_model(source, stateful=True).verify()
+    assert result.passed
+    assert "ONNX Runtime" in result.reference
+
+
 def test_a_merged_decoder_learns_from_its_state_which_call_it_is():
     text = """(float[b,t,4] x, float[b,f,4] encoded, float[b,p,4] own, float[b,q,4] cross, bool[1] use_cache_branch)
         => (float[b,1,4] y, float[b,n,4] new_own, float[b,m,4] new_cross) {
