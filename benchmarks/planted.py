@@ -11,11 +11,15 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import mo
 from mo.cli.parser import parse_arguments
+from mo.verify.diagnosis import Diagnosis, Finding
+from mo.verify.processes import Runs
+from mo.verify.reference import Reference
 from tests.support import FIXTURES
 
 _PLUGIN = """
@@ -73,6 +77,9 @@ def _verdict(model):
     return "fails" if not found.passed else "not proved" if doubts else "passes", str(found)
 
 
+# Most of the time would go to starting frameworks and to naming the cause, and a verdict on a pass needs neither.
+@mock.patch.object(Reference, "run_framework", lambda *_, **__: Runs(None, {}, "it is left out"))
+@mock.patch.object(Diagnosis, "find", lambda _: Finding("pass"))
 def faults(count):
     cases, counts, seed = sorted(FIXTURES.resolve().glob("*/*/case.json")), Counter(), 0
     with tempfile.TemporaryDirectory() as folder, np.errstate(all="ignore"):

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 RUNS_RIGHT = Skip("OpenVINO computes this form rightly")
 # These only move the values of their first operand.
 MOVERS = (ops.Reshaping, ops.Transpose, ops.Slice, ops.Broadcast)
+# OpenVINO moves a Transpose through these, or looks past them for one.
+PASSED_BY_TRANSPOSE = (ops.Add, ops.Convert, ops.Unary)
 
 Kinds = tuple[type[Op], ...]
 

@@ -11,7 +11,7 @@ from mo.plugin import Builder, Ints, Match, Node, Port, Skip, ops, p
 
 from ...middle.cleanup import is_all
 from .. import formulas
-from .catalogue import MOVERS, RUNS_RIGHT, Fencing, Workaround, fenced, readers, sources
+from .catalogue import MOVERS, PASSED_BY_TRANSPOSE, RUNS_RIGHT, Fencing, Workaround, fenced, readers, sources
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -202,7 +202,7 @@ class FenceQuantizedPointwise(Workaround):
             source = x.node.inputs[0] if isinstance(x.op, ops.Slice) else x
             if self._misleads(source.node, (0, 3, 1, 2)):
                 b.graph.set_input(layer, 0, fenced(b, x))
-            for reader in list(readers(layer.output, (ops.Add,))):
+            for reader in list(readers(layer.output, PASSED_BY_TRANSPOSE)):
                 if self._misleads(reader, (0, 2, 3, 1)):
                     b.graph.set_input(reader, 0, fenced(b, reader.inputs[0]))
 

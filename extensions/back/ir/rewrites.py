@@ -12,7 +12,7 @@ from mo.plugin import Builder, Match, Node, Port, Skip, Tensor, ops, p
 from ...middle.linear import cancels, magnitude
 from ...middle.tied_weights import LARGEST_COPY
 from .attention import Attention
-from .catalogue import RUNS_RIGHT, Correction, Fencing, Workaround, fenced, readers, sources
+from .catalogue import PASSED_BY_TRANSPOSE, RUNS_RIGHT, Correction, Fencing, Workaround, fenced, readers, sources
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -32,7 +32,7 @@ class SubsampleBeforePointwise(Workaround):
         has_pads, has_strides = any(op.pads_begin + op.pads_end), max(op.strides) > 1
         if set(m.weights.shape[2:]) != {1} or not (has_pads or has_strides):
             return RUNS_RIGHT
-        neighbours = [m.x.node, *readers(m.layer, (ops.Add,))]
+        neighbours = [m.x.node, *readers(m.layer, PASSED_BY_TRANSPOSE)]
         is_moved = any(isinstance(node.op, ops.Transpose | ops.Reshaping) for node in neighbours)
         is_padded = has_pads or isinstance(m.x.op, ops.Pad)
         if not (has_strides and is_padded) and not (is_moved and isinstance(m.weights.op, ops.Dequantize)):
