@@ -70,7 +70,7 @@ def test_darknet_files_that_do_not_fit(mo, weights, cfg, words):
 def test_a_target_from_outside(mo):
     flags = f"--extensions '{ROOT / 'examples/listing_target.py'}' --target listing"
     assert mo.on(NEGATION, flags).files[0].read_text() == "negate: Negative -> float32[2,4]\n"
-    assert mo.on(NEGATION, f"{flags} --listing_prefix '# '").files[0].read_text().startswith("# negate")
+    assert mo.on(NEGATION, f"{flags} --listing_prefix '#'").files[0].read_text().startswith("#negate")
     mo.on(NEGATION, "--target listing").assert_refused("listing")
 
 

@@ -68,18 +68,23 @@ class FenceMeanForSse41(_ForSse41):
 
 
 class FenceNormalizationForSse41(_ForSse41):
-    """On SSE4.1, OpenVINO fuses an activation wrongly into the NormalizeL2 in front."""
+    """On SSE4.1, OpenVINO fuses element-wise ops wrongly into the NormalizeL2 in front, even across a fence. So it is
+    spelled out, with a fence behind the norm."""
 
     stage = "finish"
-    pattern = p.op((ops.PRelu, ops.Unary), p.op(ops.NormalizeL2, name="x", shared=True), ...)
+    pattern = p.op(ops.NormalizeL2, p.any("x"), name="normalized")
 
     def simpler(self, b: Builder, m: Match) -> Port:
-        return b.apply(m.root.op, fenced(b, m.x), *m.root.inputs[1:])
+        op, x = m.op("normalized", ops.NormalizeL2), m.x
+        total = b.reduce(ops.ReduceSum, x * x, op.axes, keep_dims=True)
+        norm = b.sqrt(b.maximum(total, op.epsilon) if op.epsilon_is_floor else total + op.epsilon)
+        return x / fenced(b, norm)
 
     @staticmethod
-    def example(b: RandomBuilder) -> Port:
+    def example(b: RandomBuilder) -> list[Port]:
         x = b.apply(ops.NormalizeL2(axes=(1, 2, 3), epsilon=0.1), b.parameter("x", (4, 4, 1, 4)))
-        return b.apply(ops.PRelu(), x, 0.7)
+        y = b.apply(ops.NormalizeL2(axes=(1,), epsilon=0.1), b.parameter("y", (6, 6)))
+        return [b.apply(ops.PRelu(), x, 0.7), b.apply(ops.Tanh(), y)]
 
 
 class TransposeTinyProductForSse41(_ForSse41):

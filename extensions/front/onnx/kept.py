@@ -49,14 +49,18 @@ class KeepOpsForOnnx(FrontReplacementPattern):
             is_foreign = "." in node.op and not node.op.startswith("mo.") and node.op not in known
             types = [graph.declared.get(name) for name in node.outputs]
             is_stated = all(type for type, name in zip(types, node.outputs, strict=True) if name)
-            if not node.bodies and (is_stated if is_foreign else self._is_kept(node)):
+            if not node.bodies and (is_stated if is_foreign else self._is_kept(graph, node)):
                 attributes = {"source": dataclasses.replace(node), "stated": types if is_foreign else None}
                 graph.replace(node, SourceNode(_KEPT, node.inputs, attributes))
 
-    def _is_kept(self, node: SourceNode) -> bool:
+    def _is_kept(self, graph: SourceGraph, node: SourceNode) -> bool:
         options = self.context.options
         if node.op == "Attention":
             return options.opset >= max(23, min(node.version, 25))
+        if node.op == "ConvInteger" and any(node.inputs[3:]):
+            # ONNX Runtime has no kernel for a zero point in each channel.
+            zero = graph.constant(node.inputs[3])
+            return zero is not None and zero.size == 1
         if node.op.startswith(_OF_THE_RUNTIME):
             return options.keeps_source_ops and node.op not in _LOWERED
         return node.op in _STANDARD and options.opset >= _STANDARD[node.op]

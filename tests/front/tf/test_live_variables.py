@@ -100,15 +100,15 @@ def test_a_sharded_variable_is_read_as_tensorflow_loads_it(tf, is_traced_early, 
 
 
 def test_a_variable_that_lives_within_one_call(tf, tmp_path):
-    variables = importlib.import_module("tensorflow.python.ops.resource_variable_ops")
-
     @tf.function(input_signature=[tf.TensorSpec(W.shape)], autograph=False)
     def function(x):
-        total = variables.ResourceVariable(x * 2, experimental_enable_variable_lifting=False)
-        first = total.read_value()
-        total.assign_add(tf.tanh(first))
-        total.assign_sub(x)
-        return first, total.read_value(), total.sparse_read([1, 0])
+        raw, total = tf.raw_ops, tf.raw_ops.VarHandleOp(dtype=x.dtype, shape=W.shape, shared_name="total")
+        raw.AssignVariableOp(resource=total, value=x * 2)
+        first = raw.ReadVariableOp(resource=total, dtype=x.dtype)
+        raw.AssignAddVariableOp(resource=total, value=tf.tanh(first))
+        raw.AssignSubVariableOp(resource=total, value=x)
+        last = raw.ReadVariableOp(resource=total, dtype=x.dtype)
+        return first, last, raw.ResourceGather(resource=total, indices=[1, 0], dtype=x.dtype)
 
     module = tf.Module()
     module.function = function
