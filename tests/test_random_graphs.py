@@ -29,6 +29,11 @@ def test_numbers_survive_the_pipeline(target, isa, rounds):
     assert done.stdout.endswith(f"{count} right, 0 refused, 0 failed\n"), done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("seed", [20709, 20732, 30471, 40178, 40720, 40772])
+def test_rare_neighbours_that_openvino_got_wrong(seed):
+    assert Case.drawn(seed, "ir").check() is None
+
+
 def test_every_core_op_that_numpy_evaluates_has_a_generator():
     kinds = {item for item in vars(ops).values() if isinstance(item, type) and issubclass(item, Op)}
     evaluable = {kind for kind in kinds if kind.evaluate is not Op.evaluate}

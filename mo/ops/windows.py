@@ -112,8 +112,9 @@ class Convolution(_Convolving):
         filters, depth = weights.shape[:2]
         total = np.zeros((), np.promote_types(x.dtype, np.float32))
         for cell, tap in self.taps(x.astype(total.dtype), weights.shape[2:], 0):
-            matrix = weights[_last_axes(cell)].reshape(self.groups, filters // self.groups, depth)
-            columns = tap.reshape(len(x), self.groups, depth, np.prod(tap.shape[2:]))
+            # NumPy multiplies strided matrices without BLAS, ten times as slowly.
+            matrix = np.ascontiguousarray(weights[_last_axes(cell)]).reshape(self.groups, filters // self.groups, depth)
+            columns = np.ascontiguousarray(tap).reshape(len(x), self.groups, depth, np.prod(tap.shape[2:]))
             total = total + (matrix @ columns).reshape(len(x), filters, *tap.shape[2:])
         return total
 
@@ -146,7 +147,7 @@ class ConvolutionTranspose(_Convolving):
         full = np.zeros((len(x), filters, *sizes), np.promote_types(x.dtype, np.float32))
         columns = x.reshape(len(x), self.groups, depth, np.prod(x.shape[2:])).astype(full.dtype)
         for cell in itertools.product(*map(range, weights.shape[2:])):
-            matrix = weights[_last_axes(cell)].reshape(self.groups, depth, -1).swapaxes(1, 2)
+            matrix = np.ascontiguousarray(weights[_last_axes(cell)]).reshape(self.groups, depth, -1).swapaxes(1, 2)
             axes = zip(cell, self.dilations, self.strides, x.shape[2:], strict=True)
             box = [slice(at * gap, at * gap + (size - 1) * step + 1, step) for at, gap, step, size in axes]
             full[_last_axes(box)] += (matrix @ columns).reshape(len(x), filters, *x.shape[2:])

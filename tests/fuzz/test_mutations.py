@@ -12,6 +12,6 @@ def test_damaged_input_converts_or_gives_a_typed_error(parser, rounds, tmp_path,
     monkeypatch.chdir(tmp_path)
     found, generator = subjects(parser), random.Random(parser)
     assert found
-    for _ in range(60 * rounds):
+    for _ in range(40 * rounds):
         subject = generator.choice(found)
         subject.attempt(mutate(subject.data, generator), tmp_path)

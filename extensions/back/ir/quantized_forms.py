@@ -203,8 +203,13 @@ class FenceQuantizedPointwise(Workaround):
             if self._misleads(source.node, (0, 3, 1, 2)):
                 b.graph.set_input(layer, 0, fenced(b, x))
             for reader in list(readers(layer.output, PASSED_BY_TRANSPOSE)):
-                if self._misleads(reader, (0, 2, 3, 1)):
+                if self._misleads(reader, (0, 2, 3, 1)) or self._feeds_slopes(reader):
                     b.graph.set_input(reader, 0, fenced(b, reader.inputs[0]))
+
+    def _feeds_slopes(self, node: Node) -> bool:
+        """The MatMul would take the PRelu in, with its slopes along the wrong axis."""
+        behind = readers(node.output, PASSED_BY_TRANSPOSE) if isinstance(node.op, ops.Transpose) else ()
+        return any(isinstance(reader.op, ops.PRelu) for reader in behind)
 
     def _misleads(self, node: Node, order: Ints) -> bool:
         return isinstance(node.op, ops.Transpose | ops.Reshaping) and node.op != ops.Transpose(order=order)

@@ -116,12 +116,12 @@ class FenceUnsqueezeBeforeReduction(Fencing):
 
     stage = ("legalize", "finish")
     retires = ("ReduceBeforeUnsqueeze",)
-    pattern = p.op(ops.Reduce, p.op((ops.Unsqueeze, ops.Reshape), name="fenced"), name="reduced")
+    pattern = p.op(ops.Reduce, p.op((ops.Unsqueeze, ops.Reshape), name="fenced", shared=True), name="reduced")
 
     def is_affected(self, b: Builder, m: Match) -> bool:
         op, x = m.op("reduced", ops.Reduce), m.fenced.node.inputs[0]
         if isinstance(m.fenced.op, ops.Unsqueeze):
-            return op.keep_dims and not set(op.axes) & set(m.fenced.op.axes)
+            return op.keep_dims
         old, new = ([size for size in port.shape if size != 1] for port in (x, m.fenced))
         return op.keep_dims and old == new and m.fenced.rank > x.rank
 
@@ -274,6 +274,9 @@ class FenceAttentionResult(Correction):
     def corrected(self, b: Builder, node: Node) -> Port | None:
         if not _is_attention(node) or not any(isinstance(reader.op, ops.Elementwise) for reader in node.output.readers):
             return None
+        if isinstance(node.op, ops.MatMul) and any(isinstance(reader.op, ops.Mish) for reader in node.output.readers):
+            # OpenVINO moves an activation in front of a fence, and that kernel has no Mish.
+            return b.apply(node.op, fenced(b, node.inputs[0]), node.inputs[1])
         return fenced(b, b.apply(node.op, *node.inputs))
 
     @staticmethod

@@ -194,7 +194,7 @@ HARMLESS = {
     ],
     "FenceUnsqueezeBeforeReduction": [
         lambda b: b.reduce(ops.ReduceSum, b.unsqueeze(image(b), [3]), [0, 1]),
-        lambda b: b.reduce(ops.ReduceSum, b.unsqueeze(image(b), [3]), [0, 3], keep_dims=True),
+        lambda b: b.reduce(ops.ReduceSum, b.reshape(image(b), [2, 2, 2, 4, 4]), [0], keep_dims=True),
     ],
     "FenceWeightsScaledByInput": [lambda b: b.matmul(vector(b), quantized(b, 3, 2, scale=[0.5, 0.25]))],
     "FuseSpelledOutPRelu": [
