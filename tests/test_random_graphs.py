@@ -40,7 +40,9 @@ def test_every_core_op_that_numpy_evaluates_has_a_generator():
     bases = {base for kind in kinds for base in kind.__mro__[1:]}
     # The passes make the sequence ops from Recurrent.
     built = {ops.Constant, ops.RNNSequence, ops.GRUSequence, ops.LSTMSequence}
-    assert evaluable - bases - built - set(GENERATORS) == set()
+    # These need several calls, and packed weights: test_state.py and test_small_files.py run them.
+    apart = {ops.ReadValue, ops.Unpack}
+    assert evaluable - bases - built - apart - set(GENERATORS) == set()
 
 
 def case_of(b, y, **options):

@@ -50,7 +50,7 @@ def test_the_mean_and_the_scale_are_traced(mo):
     traced = {flag: box for box in data["sides"][1]["boxes"] if box["op"] != "Transpose" for flag in box["flags"]}
     assert (traced["mean"]["op"], traced["mean"]["inputs"][1]["values"]) == ("Add", "[-123, -117, -104]")
     assert traced["scale"]["op"] == "Convolution"
-    assert source_names(data, traced["scale"]) == ["conv/Conv2D", "conv/FusedBatchNorm"]
+    assert source_names(data, traced["scale"]) == ["Conv2D", "FusedBatchNorm"]
     assert all(box["sources"] or box["flags"] for box in data["sides"][1]["boxes"])
 
 

@@ -70,7 +70,8 @@ def test_only_the_harmed_weights_stay_exact(mo, monkeypatch):
 def test_compression_hides_no_fault_and_is_mended_too(mo):
     text = """(float[2,64] x) => (float[2,64] y) {
         [first] a = MatMul(x, u)  [last] c = MatMul(a, v)  [bad] s = Sigmoid(c)  y = Add(c, s) }"""
-    weights = {"u": noise(64, 64), "v": noise(64, 64, seed=1)}
+    # The fault is then a tenth of the output: more than FP16 may lose, and less than int4 may.
+    weights = {"u": noise(64, 64), "v": noise(64, 64, seed=1) / 16}
     found = summary(mo, text, "--verify --compress_weights int4", SIGMOID_TO_TANH, 3, weights)["verification"]
     assert found["culprit"] == "Planted"
     found = summary(mo, text, "--repair --compress_weights int4 --verify_tolerance 0.03", weights=weights)

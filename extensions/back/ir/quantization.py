@@ -17,7 +17,9 @@ def _limits(b: Builder, scale: Port, zero_point: Port) -> tuple[int, Port, Port]
 
 def _is_fake_quantizable(scale: Port, zero_point: Port) -> bool:
     positive = scale.constant is not None and bool((scale.constant.numpy() > 0).all())
-    return positive and zero_point.constant is not None and zero_point.dtype.itemsize <= 2 < scale.dtype.itemsize
+    # Across 65,536 levels, FakeQuantize's own rounding would move a few values in a thousand to the next one.
+    is_byte = zero_point.dtype.itemsize == 1
+    return positive and is_byte and zero_point.constant is not None and scale.dtype.itemsize > 2
 
 
 class QuantizePairToFakeQuantize(BackReplacementPattern):
@@ -80,7 +82,7 @@ class SignWeights(BackReplacementPattern):
 
 
 class LowerQuantize(BackReplacementPattern):
-    """Quantize(x) -> Convert(FakeQuantize(x)), or its formula where the scale is not constant."""
+    """Quantize(x) -> Convert(FakeQuantize(x)), or its formula where the scale is not constant or the result is wide."""
 
     stage = "legalize"
     pattern = p.op(ops.Quantize, p.any("x"), p.any("scale"), p.any("zero"), name="quantized")

@@ -3,7 +3,7 @@ import onnx
 import pytest
 
 from mo import ops
-from mo.testing import evaluate_graph, op_types
+from mo.testing import check_unchanged, evaluate_graph, op_types
 from tests.support import assert_close, run_files, written
 
 
@@ -51,3 +51,24 @@ def test_a_squeeze_stays_behind_a_transpose_that_is_no_recurrent_layer_s(b):
     b.output(b.squeeze(b.transpose(b.parameter("x", (2, 3, 1, 4)), (3, 2, 0, 1)), [1]), "y")
     written(b.graph, "onnx", disable_passes=("SinkTransposes",))
     assert op_types(b.graph) == ["Transpose", "Squeeze"]
+
+
+@pytest.mark.parametrize(
+    ("split", "scales", "matrix", "dtype"),
+    [
+        ((4, 2, 8), (4, 2, 1), (2, 32), np.int8),
+        ((4, 2, 8), (4, 1, 8), (4, 16), np.int8),
+        ((4, 2, 8), (4, 2, 1), (4, 16), np.int16),
+    ],
+)
+def test_only_groups_of_a_rows_bytes_become_blocks(b, split, scales, matrix, dtype):
+    weights = b.apply(ops.Dequantize(), np.ones(split, dtype), b.positive(*scales), dtype(0))
+    b.output(b.matmul(b.parameter("x", (3, matrix[0])), b.reshape(weights, matrix)), "y")
+    check_unchanged(b.graph, "DequantizeByBlocks", target="onnx", opset=21)
+
+
+@pytest.mark.parametrize(("scales", "axis"), [((1, 6), 0), ((4, 1), 1)])
+def test_only_rows_with_their_own_scale_are_gathered_as_bytes(b, scales, axis):
+    table = b.apply(ops.Dequantize(), np.ones((4, 6), np.int8), b.positive(*scales), np.zeros(scales, np.int8))
+    b.output(b.gather(table, b.parameter("rows", (2,), np.int64), axis), "y")
+    check_unchanged(b.graph, "GatherBeforeDequantize", target="onnx")

@@ -35,3 +35,9 @@ def test_a_reshape_that_breaks_up_the_axis_of_the_scales_stays(b, shape):
 def test_activations_are_left_to_the_layout_sweep(b, move):
     b.output(MOVES[move](b, weights(b, (), b.parameter("x", (2, 4, 6), np.int8))), "y")
     check_unchanged(b.graph, *PASSES)
+
+
+def test_large_shared_weights_are_not_transposed(b):
+    table = b.apply(ops.Dequantize(), np.ones((70, 64), np.int8), 0.5, np.int8(0))
+    b.output(b.matmul(b.matmul(b.parameter("x", (2, 70)), table), b.transpose(table, (1, 0))), "y")
+    check_unchanged(b.graph, "TransposeQuantizedWeights")

@@ -146,3 +146,17 @@ def test_a_nearly_dead_channel_does_not_pass_a_shift(b, x):
     scale = b.constant([[[1.0]], [[1e-7]], [[2.0]], [[3.0]]])
     b.output(b.convolution(x * scale + 1.0, b.random(2, 4, 3, 3), padding="same_upper"), "y")
     check_unchanged(b.graph, "ShiftBeforeScale")
+
+
+def test_large_shared_weights_are_not_reordered(b, x):
+    filters, rows = b.random(1100, 4, 1, 1), b.random(64, 70)
+    b.output(b.convolution(b.gather(x, [3, 2, 1, 0], 1), filters), "reversed")
+    b.output(b.convolution(x, filters), "plain")
+    b.output(b.matmul(b.reshape(b.transpose(x, (0, 2, 3, 1)), (4, 64)), rows), "transposed")
+    b.output(b.matmul(b.reshape(x, (4, 64)), rows), "flat")
+    check_unchanged(b.graph, "FoldChannelOrderIntoConvolution", "FoldTransposeIntoFlattenedWeights")
+
+
+def test_an_inputs_scale_stays_out_of_weights_that_will_be_compressed(b, x):
+    b.output(b.matmul(x * b.random(4), b.random(4, 4)), "y")
+    check_unchanged(b.graph, "FoldScaleIntoConsumer", compress_weights="int8")
