@@ -57,12 +57,12 @@ def test_the_summary_leads_to_the_scale_and_on_through_its_history(mobilenet):
         assert words in page.inner_text("#summary")
     page.click("#options >> text=--scale_values")
     assert selected(page) == "Convolution"
-    page.click("#details a:has-text('conv/Conv2D')")
+    page.click("#details a:has-text('Conv2D')")
     assert selected(page) == "Conv2D"
     assert "SAME" in page.inner_text("#details")
     page.click("#details section:has-text('Became') a:has-text('Convolution')")
     page.click("#details a:text-is('FoldScaleIntoConsumer')")
-    page.click("#passes details[open] a:has-text('conv/Conv2D') >> nth=0")
+    page.click("#passes details[open] a:has-text('Conv2D') >> nth=0")
     assert selected(page) == "Conv2D"
     assert is_in_view(page, "before", ".node.chosen")
 
