@@ -17,7 +17,7 @@ from mo.pipeline import Conversion
 from mo.rewrite.context import Context, Observer
 from mo.rewrite.passes import Pass
 from mo.verify.examination import Examination
-from mo.verify.judge import FULL, Trial
+from mo.verify.judge import FULL
 from mo.verify.layers import Layers
 from mo.verify.noise import FixedNoise
 from mo.verify.written import write_variant
@@ -60,12 +60,12 @@ class Rewrites(Observer):
 
 
 class Diagnosis:
-    def __init__(self, examination: Examination, trial: Trial, layers: Layers, inner: str | None = None) -> None:
+    def __init__(self, examination: Examination, layers: Layers, inner: str | None = None) -> None:
         """`inner` is the tensor that differs, where the outputs do not."""
         self._examination = examination
         self._reference = examination.reference
         self._judge = examination.judge
-        self._trial = trial
+        self._trial = layers.trial
         self._layers = layers
         self._inner = inner
         self._stateless = examination.with_options(stateful=False, transform=None)
@@ -73,16 +73,18 @@ class Diagnosis:
     def find(self) -> Finding:
         examination, options, own = self._examination, self._examination.options, self._layers.own
         examination.progress("verifying: looking for the cause")
-        first = self._inner or next((item.name for item in self._layers.compared if not item.passed), None)
         if examination.is_recorded and self._layers.theirs and not self._agree(self._layers.theirs):
             return Finding("data")
         if not self._inner and options.compress_weights and self._matches(compress_weights=None):
-            return Finding("compression", None, first)
+            return Finding("compression", None, self._first_difference())
         if not self._inner and options.fp16 and self._matches(compress_to_fp16=False, data_type=None):
-            return Finding("fp16", None, first)
+            return Finding("fp16", None, self._first_difference())
         if own and not self._agree(own):
             return self._faulty_front_pass() or self._faulty_extractor()
-        return self.faulty_pass(self._is_off) or Finding("runtime", None, first)
+        return self.faulty_pass(self._is_off) or Finding("runtime", None, self._first_difference())
+
+    def _first_difference(self) -> str | None:
+        return self._inner or next((item.name for item in self._layers.compared if not item.passed), None)
 
     def _matches(self, **changes: object) -> bool:
         examination = self._examination
@@ -143,7 +145,7 @@ class Diagnosis:
         if name is None and adapted and _PREPROCESSING in (culprit, self._reference.replaced(culprit)):
             return source.inputs[next(iter(adapted))].tensor
         node = next((node for node in source if node.name == name and node.outputs), None)
-        return node.outputs[0] if node else next((x.name for x in self._layers.compared if not x.passed), None)
+        return node.outputs[0] if node else self._first_difference()
 
     def _faulty_front_pass(self) -> Finding | None:
         context = Context(self._stateless, observers=[FixedNoise()], quiet=True)

@@ -29,18 +29,18 @@ class Layers:
     def __init__(self, examination: Examination, trial: Trial) -> None:
         self._examination = examination
         self._reference = reference = examination.reference
-        self._trial = trial
+        self.trial = trial
         self.tensors = list(reference.inner_tensors())
         # The tensors that the written model still has under their own names, and so with equal values.
         self.kept: set[str] = set()
 
     @functools.cached_property
     def own(self) -> dict[str, Array]:
-        return self._reference.run_own([self._trial], self.tensors).values.get(0, {})
+        return self._reference.run_own([self.trial], self.tensors).values.get(0, {})
 
     @functools.cached_property
     def _framework(self) -> Runs:
-        return self._reference.run_framework([self._trial], self.tensors)
+        return self._reference.run_framework([self.trial], self.tensors)
 
     @property
     def theirs(self) -> dict[str, Array]:
@@ -61,7 +61,7 @@ class Layers:
             variant = write_variant(examination.options, examination.folder, change=self._expose)
         except MoError:
             return []
-        runs = run_written(self._reference.target, variant, examination.calls(variant, [self._trial]))
+        runs = run_written(self._reference.target, variant, examination.calls(variant, [self.trial]))
         found = []
         for name in self.tensors:
             ours, want = runs.values.get(0, {}).get(_MARK + name), expected.get(name)
@@ -78,7 +78,7 @@ class Layers:
         graph, judge = self._reference.graph, self._examination.judge
         port, own = self._reference.inner_tensors()[item.name], self.own.get(item.name)
         twins = twin_values(
-            graph, self._trial.inputs, [port], half_weights=self._examination.options.fp16, dither=judge.is_quantized
+            graph, self.trial.inputs, [port], half_weights=self._examination.options.fp16, dither=judge.is_quantized
         )
         errors = [judge.plain_error(x, own) for (x,) in twins if x is not None and own is not None]
         return bool(errors) and max(errors) < tolerance / 2

@@ -38,9 +38,8 @@ def repair(options: Options, progress: Callable[[str], None], *, by_layer: bool)
         examination = Examination(options, folder, written, progress)
         first = session = Session(examination, written)
         for round in range(1, _ROUNDS + 1):
-            verification = None if session.outcome.problem else session.verification(by_layer=by_layer)
-            if verification and verification.passed:
-                return examination.options.repairs, verification
+            if not session.outcome.problem and session.verdict.passed:
+                return examination.options.repairs, session.verification(by_layer=by_layer)
             if (repairs := _Search(examination, session.finding or Finding("runtime")).run()) is None:
                 break
             examination.options = examination.with_options(repairs=repairs)

@@ -15,7 +15,7 @@ from mo.errors import VerificationError, first_few
 from mo.options.flags import Options
 from mo.verify.diagnosis import Diagnosis, Finding
 from mo.verify.examination import Examination, Outcome
-from mo.verify.judge import VAGUE
+from mo.verify.judge import VAGUE, Trial
 from mo.verify.layers import Layers
 from mo.verify.measures import says_little
 from mo.verify.results import Comparison, Verification
@@ -90,26 +90,41 @@ class Session:
         found = {name: says_little([trial.want[name] for trial in trials]) for name in trials[0].want}
         return {name: why for name, why in found.items() if why}
 
+    @functools.cached_property
+    def _worst(self) -> Trial:
+        """The first trial that fails, or else the first."""
+        fails = (at for at, items in enumerate(self.outcome.plain) if not all(item.passed for item in items))
+        return self._examination.trials[next(fails, 0)]
+
+    @functools.cached_property
+    def _layers(self) -> Layers:
+        return Layers(self._examination, self._examination.trials[0] if self._worst.continues else self._worst)
+
     def verification(self, *, by_layer: bool = False) -> Verification:
+        """The verdict, with the table of inner tensors if that is asked for or explains a mismatch."""
+        if self.verdict.passed and not by_layer:
+            return self.verdict
+        layers = self._layers
+        return dataclasses.replace(self.verdict, layers=tuple(layers.compared), layers_reference=layers.title)
+
+    @functools.cached_property
+    def verdict(self) -> Verification:
+        """It also sets `finding`."""
         examination, outcome = self._examination, self.outcome
         if outcome.problem:
             raise VerificationError(f"{outcome.runtime} cannot run '{self._name}': {outcome.problem}")
         outputs, optimized = (
             tuple(item for trial in side for item in trial) for side in (outcome.plain, outcome.optimized)
         )
-        worst = next((at for at, trial in enumerate(outcome.plain) if not all(item.passed for item in trial)), 0)
-        is_later_call = examination.trials[worst].continues
-        layers = Layers(examination, trial := examination.trials[0 if is_later_call else worst])
+        layers = self._layers
         result = Verification(f"{self._name} on {outcome.runtime}", examination.title, outputs, optimized=optimized)
         if result.passed and self._weak and not examination.is_recorded:
             result = dataclasses.replace(result, inner=self._decisive(layers))
         result = dataclasses.replace(result, unproved=tuple(self._doubts(result)))
-        if by_layer or not result.passed:
-            result = dataclasses.replace(result, layers=tuple(layers.compared), layers_reference=layers.title)
         inner = next((item.name for item in result.inner if not item.passed), None)
-        diagnosis = Diagnosis(examination, trial, layers, inner)
+        diagnosis = Diagnosis(examination, layers, inner)
         if inner or not all(item.passed for item in outputs):
-            self.finding = Finding("runtime") if is_later_call else diagnosis.find()
+            self.finding = Finding("runtime") if self._worst.continues else diagnosis.find()
         elif not result.passed:
             self.finding = Finding("optimizations")
         elif not examination.judge.is_quantized and any(self._is_unstable(item) for item in outputs):
