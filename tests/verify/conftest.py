@@ -2,6 +2,7 @@ import contextlib
 import io
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,4 +18,5 @@ def quick(monkeypatch):
             worker.main(str(command[2]), Path(command[3]))
         return subprocess.CompletedProcess(command, 0, "", "")
 
-    monkeypatch.setattr(processes.subprocess, "run", run)
+    # Frameworks start processes of their own as they load, so the module itself stays as it is.
+    monkeypatch.setattr(processes, "subprocess", SimpleNamespace(run=run, DEVNULL=subprocess.DEVNULL))
