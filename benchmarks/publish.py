@@ -7,10 +7,10 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 from benchmarks.models import GROWTH, SPEED
-from benchmarks.run import FOLDER
+from benchmarks.run import RESULTS
 from docs.generate import table
 
-results = json.loads((FOLDER / "results.json").read_text())
+results = json.loads(RESULTS.read_text())
 
 
 def conversion_row(name: str) -> list[str]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 FOLDER = Path("build/bench")
+RESULTS = FOLDER / "results.json"
 _FLOOR = """import numpy, networkx, pathlib, shutil, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.*"): shutil.copyfile(path, sys.argv[2])"""
 _LIST = "from benchmarks.models import SPEED, GROWTH; print(*SPEED, *GROWTH)"
@@ -34,7 +35,7 @@ def measure(command: list) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def compare(name: str, mo: str, repeats: int) -> dict:
+def compare(name: str, mo: str) -> dict:
     folder, out = FOLDER / name, FOLDER / "out"
     model = folder / (folder / "made").read_text()
     commands = {"mo": [mo, "-m", model, "-o", out, "-n", "mo"]}
@@ -45,6 +46,7 @@ def compare(name: str, mo: str, repeats: int) -> dict:
     runs = [{tool: measure(command) for tool, command in commands.items()}]
     # The first round only warms the caches, unless it is so long that they do not matter.
     if max(seconds for seconds, _ in runs[0].values()) < 20:
+        repeats = min(21, max(3, int(25 / sum(seconds for seconds, _ in runs[0].values()))))
         runs = [{tool: measure(command) for tool, command in commands.items()} for _ in range(repeats)]
     found = {
         tool: {"seconds": median(r[tool][0] for r in runs), "mib": median(r[tool][1] for r in runs)}
@@ -65,13 +67,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--mo", required=True, help="the command of a plain install")
-    parser.add_argument("--repeats", type=int, default=5)
     given = parser.parse_args()
     names = given.names or subprocess.check_output([sys.executable, "-c", _LIST], text=True).split()
     subprocess.run([sys.executable, "-m", "benchmarks.models", FOLDER, *names], check=True)
-    results = {}
+    # Measuring some of the models anew keeps the others' results.
+    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     for name in names:
-        results[name] = compare(name, given.mo, given.repeats)
+        results[name] = compare(name, given.mo)
         for tool, figures in results[name].items():
             print(f"{name:32}{tool:7}", *(f"{key} {value:.4g}" for key, value in figures.items()), flush=True)
-    (FOLDER / "results.json").write_text(json.dumps(results, indent=1))
+        RESULTS.write_text(json.dumps(results, indent=1))
