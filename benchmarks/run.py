@@ -19,6 +19,8 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.*"): shutil.copyfile(path, sys.ar
 _LIST = "from benchmarks.models import SPEED, GROWTH; print(*SPEED, *GROWTH)"
 # Models with dynamic sizes are timed at those that they are used with.
 _TIMED_SHAPES = {
+    "pytorch_resnet50": [1, 3, 224, 224],
+    "pytorch_vit_base": [1, 3, 224, 224],
     "paddle_ocr_detector": [1, 3, 640, 640],
     "paddle_ocr_recognizer": [1, 3, 48, 320],
     "paddle_ocr_classifier": [1, 3, 48, 192],
