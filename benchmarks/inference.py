@@ -32,6 +32,5 @@ for _ in range(60):
         start = time.perf_counter()
         request.infer(feed)
         times.append(time.perf_counter() - start)
-print(
-    json.dumps([row | {"ms": 1000 * np.median(times[5:])} for row, (_, _, times) in zip(found, requests, strict=True)])
-)
+# Other work on the machine only ever adds time, and it comes in spells that would tip a median.
+print(json.dumps([row | {"ms": 1000 * min(times)} for row, (_, _, times) in zip(found, requests, strict=True)]))
