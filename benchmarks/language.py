@@ -79,9 +79,6 @@ class Decoder:
             tokens.append(int(self(tokens[-1:])[-1].argmax()))
         return tokens, (count - 1) / (time.perf_counter() - start)
 
-    def speed(self, text):
-        return f"{max(self.generate(text[:CONTEXT], STEPS)[1] for _ in range(3)):.1f} tokens/s"
-
     def perplexity(self, text):
         losses = []
         for window in np.reshape(text[: WINDOW * WINDOWS], (WINDOWS, WINDOW)):
@@ -89,6 +86,12 @@ class Decoder:
             logits = self(window)[:-1].astype(np.float64)
             losses += list(np.logaddexp.reduce(logits, 1) - logits[np.arange(WINDOW - 1), window[1:]])
         return f"perplexity {np.exp(np.mean(losses)):.3f}"
+
+
+def speeds(models, text):
+    """The best of seven runs for each model. They take turns, so that a slow spell of the machine hits all alike."""
+    rounds = [[model.generate(text[:CONTEXT], STEPS)[1] for model in models] for _ in range(7)]
+    return [f"{best:.1f} tokens/s" for best in np.max(rounds, axis=0)]
 
 
 def tokens(convert, source, folder, tokenizer):
@@ -110,23 +113,25 @@ def tokens(convert, source, folder, tokenizer):
 
 
 def state(convert, source, folder, tokenizer):
-    for name, flags in (("stateless", []), ("stateful", ["--stateful"])):
-        print(name, convert(name, *flags), Decoder(folder / f"{name}.xml").speed(tokenizer(TEXT).input_ids))
+    seconds = {"stateless": convert("stateless"), "stateful": convert("stateful", "--stateful")}
+    models = [Decoder(folder / f"{name}.xml") for name in seconds]
+    for name, speed in zip(seconds, speeds(models, tokenizer(TEXT).input_ids), strict=True):
+        print(name, seconds[name], speed)
 
 
 def compression(convert, source, folder, tokenizer):
     text = tokenizer(TEXT).input_ids
     print("source", Decoder(source).perplexity(text))
     for mode in ("int8", "int4"):
-        runs = {
-            "ours.xml": lambda mode=mode: convert("ours", "--compress_weights", mode),
-            "nncf.xml": lambda mode=mode: timed(sys.executable, "-c", _NNCF, source, folder / "nncf.xml", mode),
-            "ours.onnx": lambda mode=mode: convert("ours", "--compress_weights", mode, "--target", "onnx"),
+        seconds = {
+            "ours.xml": convert("ours", "--compress_weights", mode),
+            "nncf.xml": timed(sys.executable, "-c", _NNCF, source, folder / "nncf.xml", mode),
+            "ours.onnx": convert("ours", "--compress_weights", mode, "--target", "onnx"),
         }
-        for name, run in runs.items():
-            seconds, model = run(), Decoder(path := folder / name)
-            size = (path.with_suffix(".bin") if path.suffix == ".xml" else path).stat().st_size
-            print(mode, name, seconds, f"{size / 1e6:.1f} MB", model.speed(text), model.perplexity(text), flush=True)
+        models = [Decoder(folder / name) for name in seconds]
+        for name, model, speed in zip(seconds, models, speeds(models, text), strict=True):
+            size = (folder / name.replace(".xml", ".bin")).stat().st_size
+            print(mode, name, seconds[name], f"{size / 1e6:.1f} MB", speed, model.perplexity(text), flush=True)
 
 
 def main(mo, exported, *parts):
