@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from mo import ops
 from mo.builder import Builder
 from mo.errors import ModelError
@@ -73,3 +75,14 @@ def for_each_head(b: Builder, x: Port, heads: int) -> Port:
     copies = b.broadcast(b.unsqueeze(x, [2]), [1, 1, heads // own, 1, 1])
     depth = x.shape[3] if isinstance(x.shape[3], int) else b.size_of(x, 3)
     return b.reshape(copies, [0, heads, -1, depth], special_zero=True)
+
+
+def by_groups(b: Builder, x: Port, shared: Port, product: Callable[[Port, Port], Port]) -> Port:
+    """The product of each head of `x` with the head of `shared` that it uses."""
+    if isinstance(heads := x.shape[1], int):
+        return product(x, for_each_head(b, shared, heads))
+    # Repeating a cache by an unknown factor would copy it even where that is 1. So a group's rows are stacked instead.
+    batch, count, time, depth = (b.size_of(x, axis) for axis in range(4))
+    groups = shared.type.fixed(1)
+    stacked = product(b.reshape(x, [batch, groups, count // groups * time, depth]), shared)
+    return b.reshape(stacked, [batch, count, time, b.size_of(stacked, 3)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from mo.front.common.boxes import LOWEST
 from mo.front.extractors import Value, extractor
 from mo.front.importer import Importer
 from mo.front.onnx.extractors.functions import standard
-from mo.front.onnx.heads import for_each_head, join_heads, scaled_scores, split_heads, turned
+from mo.front.onnx.heads import by_groups, join_heads, scaled_scores, split_heads, turned
 from mo.front.source import SourceNode
 from mo.graph.dims import may_equal
 from mo.graph.graph import Port
@@ -50,19 +51,18 @@ def attention(b: Importer, node: SourceNode, *inputs: Port | None, **attributes:
     )
     if past_key and past_value:
         keys, values = b.concat([past_key, keys], 2), b.concat([past_value, values], 2)
-    heads = queries.shape[1]
     # From op set 24 on, a short mask is padded.
     may_be_short = mask and node.version > 23 and mask.shape[-1:] != keys.shape[2:3] and not b.context.options.stateful
-    if not (isinstance(heads, int) and isinstance(keys.shape[1], int)) or may_be_short:
+    if not all(isinstance(x.shape[1], int) and x.shape[1] for x in (keys, values)) or may_be_short:
         return _by_formula(b, node, inputs)
-    scores = scaled_scores(b, queries, for_each_head(b, keys, heads), attributes.get("scale", 0))
+    scores = by_groups(b, queries, keys, partial(scaled_scores, b, scale=attributes.get("scale", 0)))
     offsets = mask and (b.select(mask, b.constant(0.0), -np.inf) if mask.dtype == BOOL else b.convert(mask, F32))
     if attributes.get("is_causal"):
         rows = b.range(0, b.size_of(queries, 2)) + (b.size_of(past_key, 2) if past_key else 0)
         is_later = b.apply(ops.Less(), b.unsqueeze(rows, [1]), b.range(0, b.size_of(keys, 2)))
         offsets = b.select(is_later, -np.inf, offsets or b.constant(0.0))
     weights = b.softmax(scores + b.maximum(offsets, LOWEST) if offsets else scores, 3)
-    result = b.matmul(weights, for_each_head(b, values, heads))
+    result = by_groups(b, weights, values, b.matmul)
     # A query that sees no key gives zeros. In a decoder it is padding, and the paged back end could not run the test.
     if mask and offsets and not b.context.options.stateful:
         is_hidden = b.elementwise(ops.Equal(), b.to_rank(offsets, 1), -np.inf)
