@@ -114,7 +114,8 @@ class MVNToNormalization(BackReplacementPattern):
         if not (op.normalize_variance and op.epsilon_inside_sqrt) or op.axes != tuple(range(axis, m.x.rank)):
             return Skip("it is not a standard normalization of the last axes")
         has_layer_norm = self.context.options.opset >= 17
-        per_channel = axis == 2 and (m.x.rank > 3 or not has_layer_norm) and m.x.dtype.itemsize <= 4
+        fits_layer_norm = has_layer_norm and isinstance(m.x.shape[-1], int)
+        per_channel = axis == 2 and (m.x.rank > 3 or not fits_layer_norm) and m.x.dtype.itemsize <= 4
         shape = m.x.type.with_shape(m.x.shape[1:2] if per_channel else m.x.shape[axis:]).static_shape
         if shape is None or not (per_channel or has_layer_norm):
             return Skip("the size of its parameters is not fixed, or the op set is older than 17")

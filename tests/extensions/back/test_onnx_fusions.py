@@ -42,6 +42,14 @@ def test_normalization_takes_in_a_scale_and_a_shift_along_its_own_axes(b, axes, 
     assert onnx_ops(b) == kinds
 
 
+def test_rows_of_a_dynamic_length_are_normalized_as_instances(b):
+    b.output(b.apply(ops.MVN(axes=(2,), epsilon=0.01), b.parameter("x", (2, 3, None))) * b.random(3, 1), "y")
+    feed = [b.rng.normal(5, size=(2, 3, 7)).astype(np.float32)]
+    want, files = evaluate_graph(b.graph, feed), written(b.graph, "onnx")
+    assert_close(run_files(files, feed), want)
+    assert [node.op_type for node in onnx.load_from_string(files["model.onnx"]).graph.node] == ["InstanceNormalization"]
+
+
 def test_an_older_op_set_gets_the_formula(b):
     b.output(b.apply(ops.MVN(axes=(1,), epsilon=0.01), b.parameter("x", (2, 4))), "y")
     assert "ReduceMean" in onnx_ops(b, opset=13)
