@@ -244,16 +244,19 @@ class WidenBeforeBroadcast(Workaround):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         result = m.root.output
-        narrow = [
-            port for port in m.root.inputs if not port.constant and port.type.is_float and port.rank < result.rank
-        ]
+        narrow = [port for port in m.root.inputs if not port.constant and port.rank < result.rank]
         is_widened_by_constant = any(port.constant and port.rank == result.rank for port in m.root.inputs)
         if isinstance(m.root.op, ops.MatMul) or not is_widened_by_constant:
-            narrow = [port for port in narrow if _follows_product(port)]
+            narrow = [port for port in narrow if port.type.is_float and _follows_product(port)]
         if not narrow:
             return RUNS_RIGHT
-        wide = [fenced(b, b.to_rank(port, result.rank)) if port in narrow else port for port in m.root.inputs]
-        return b.apply(m.root.op, *wide)
+
+        def widened(port: Port) -> Port:
+            # Only floats are fused. Integers may be sizes, which a fence would hide from the runtime.
+            wide = b.to_rank(port, result.rank)
+            return fenced(b, wide) if port.type.is_float else wide
+
+        return b.apply(m.root.op, *(widened(port) if port in narrow else port for port in m.root.inputs))
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

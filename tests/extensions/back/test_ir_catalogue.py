@@ -291,7 +291,7 @@ HARMLESS = {
     "WidenBeforeBroadcast": [
         lambda b: b.relu(image(b)) * b.random(1, 4, 1, 1),
         lambda b: image(b) + quantized(b, 4, 1, 1),
-        lambda b: vector(b, I32) * [[2]],
+        lambda b: vector(b, I32) * b.parameter("y", (2, 1), I32),
     ],
     "WidenByteArithmetic": [lambda b: vector(b, I32) // 2, lambda b: vector(b, np.float16) / 2],
     "WidenPReluSlope": [lambda b: b.apply(ops.PRelu(), image(b), b.random(1))],

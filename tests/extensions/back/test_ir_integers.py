@@ -142,3 +142,10 @@ def test_a_constant_that_only_means_no_limit_is_kept(b):
     b.output(b.minimum(x, 2**63 - 1), "bounded")
     b.output(b.minimum(b.shape_of(x), 2**32), "size")
     assert [y.tolist() for y in run_graph(b.graph, [np.array([5, HIGH])])] == [[5, HIGH], [2]]
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_constant_of_higher_rank_widens_the_result(b, dtype):
+    x = np.arange(24, dtype=dtype).reshape(4, 3, 2)
+    b.output(b.reduce(ops.ReduceMax, b.parameter("x", x.shape, dtype), [0]) - np.full((1, 1, 1), 3, dtype), "y")
+    assert run_graph(b.graph, [x])[0].tolist() == [(x.max(0) - 3).tolist()]
