@@ -171,10 +171,10 @@ def _hoist(b: Builder, node: Node) -> None:
         if not (isinstance(source.op, ops.SpaceToBatch) or (liftable and len(variables) == 1)):
             return
         back, position = invert_order(order), variables[0] if liftable else 0
+        if len(source.inputs[position].type.dims or ()) != len(order):
+            return
         moved = _passage(source, back)
         if len(list(_arrivals(port, order))) > 1 or moved is None or position not in moved.data or moved.order != back:
-            return
-        if source.inputs[position].rank != len(order):
             return
         b.scope = source.name
         (result,) = apply_before_transpose(b, source, moved, back)

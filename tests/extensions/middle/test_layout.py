@@ -221,3 +221,9 @@ def test_a_transpose_is_not_lifted_over_anything_else(b, form):
     x = b.relu(x) if form == "an activation" else x
     b.output(b.convolution(b.transpose(x, NCHW), b.random(3, 4, 2, 2)), "z")
     check_unchanged(b.graph, "SinkTransposes")
+
+
+def test_a_transpose_is_not_lifted_over_a_gather_that_drops_an_axis(b):
+    x = b.transpose(b.gather(b.parameter("x", (4, 4, 4, 2)), 0, 3), (0, 2, 1))
+    b.output(b.convolution(x, b.random(3, 4, 2)), "z")
+    check_unchanged(b.graph, "SinkTransposes")
