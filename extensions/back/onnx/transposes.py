@@ -35,9 +35,12 @@ class ResizeCubicByPlanes(BackReplacementPattern):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op, x = m.op("resized", ops.Interpolate), m.x
-        if op.mode != "cubic" or x.shape[1] == 1:
-            return Skip("it is not cubic, or has one channel")
+        if op.mode != "cubic" or (x.shape[1] == 1 and isinstance(x.op, ops.Reshape)):
+            return Skip("it is not cubic, or has single planes already")
         if all(node.output.rank != 4 for node in b.graph.nodes_of(ops.Transpose)):
             return Skip("no image is transposed")
-        planes = b.apply(op, b.reshape(x, [-1, 1, b.shape_of(x, [2, 3])]), m.target)
-        return b.reshape(planes, [b.shape_of(x, [0, 1]), b.shape_of(planes, [2, 3])])
+        # With one channel the Reshape would change nothing, and be removed.
+        wide = b.concat([x, x], 1) if x.shape[1] == 1 else x
+        planes = b.apply(op, b.reshape(wide, [-1, 1, b.shape_of(x, [2, 3])]), m.target)
+        result = b.reshape(planes, [b.shape_of(wide, [0, 1]), b.shape_of(planes, [2, 3])])
+        return result if wide is x else b.slice(result, [1], [0], [1])

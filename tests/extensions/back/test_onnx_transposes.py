@@ -43,10 +43,18 @@ def test_the_optimized_runtime_gives_numpy_s_numbers(b, build):
         lambda b: b.matmul(b.parameter("v", (2,)), b.parameter("x", (2, 3))),
         lambda b: b.matmul(image(b), b.random(5, 2)),
         lambda b: cubic(b, image(b), "linear"),
-        lambda b: cubic(b, image(b, 1)),
+        lambda b: cubic(b, b.reshape(image(b), [-1, 1, 4, 5])),
         lambda b: cubic(b, b.parameter("x", (2, 3, 4, 5))),
     ],
 )
 def test_other_forms_are_kept(b, build):
     b.output(build(b), "y")
     check_unchanged(b.graph, "WidenVectorBesideTranspose", "ResizeCubicByPlanes")
+
+
+def test_a_grey_image_of_dynamic_size_is_resized(b):
+    x = b.transpose(b.parameter("x", (None, None, None, 1)), (0, 3, 1, 2))
+    b.output(b.transpose(b.apply(ops.Interpolate(axes=(2, 3), mode="cubic"), x, [2.0, 2.0]), (0, 2, 3, 1)), "y")
+    want = evaluate_graph(b.graph, [grey := noise(2, 4, 5, 1)])
+    model = onnx.load_from_string(written(b.graph, "onnx")["model.onnx"])
+    assert_close(run_optimized(model, {"x": grey}), want)
