@@ -15,7 +15,7 @@ import numpy as np
 from mo.plugin import Builder, Match, Port, Skip, UnsupportedError, ops, p
 
 from .. import formulas
-from .catalogue import RUNS_RIGHT, Workaround, fenced
+from .catalogue import RUNS_RIGHT, Workaround, fenced, sources
 from .integer_bounds import count
 
 if TYPE_CHECKING:
@@ -96,13 +96,40 @@ class TransposeTinyProductForSse41(_ForSse41):
     def simpler(self, b: Builder, m: Match) -> Port | Skip:
         sizes = (*m.x.shape[-2:], *m.y.shape[-2:])
         is_large = any(isinstance(size, int) and size > 2 for size in sizes)
-        if is_large or m.root.op != ops.MatMul() or m.y.rank < 2 or (m.y.constant and m.y.rank == 2):
+        if is_large or m.root.op != ops.MatMul() or m.y.rank < 2:
             return RUNS_RIGHT
         return b.matmul(m.x, fenced(b, b.move_axis(m.y, -1, -2)), transpose_b=True)
 
     @staticmethod
+    def example(b: RandomBuilder) -> list[Port]:
+        return [
+            b.matmul(b.parameter("x", (2, 2)), b.parameter("y", (2, 2))),
+            b.matmul(b.parameter("z", (2,)), b.random(2, 2)),
+        ]
+
+
+class FenceSingleChannelForSse41(_ForSse41):
+    """On SSE4.1, OpenVINO loses a convolution that it fuses with a sum, if dynamic sizes leave a sample one value."""
+
+    stage = "finish"
+    pattern = p.op(ops.Add)
+
+    def simpler(self, b: Builder, m: Match) -> Port | Skip:
+        operands = [fenced(b, port) if self._is_at_risk(port) else port for port in m.root.inputs]
+        is_bias = any(port.constant for port in m.root.inputs)
+        return RUNS_RIGHT if is_bias or operands == m.root.inputs else b.apply(m.root.op, *operands)
+
+    def _is_at_risk(self, port: Port) -> bool:
+        if not any(isinstance(found.op, ops.Convolution) for found in sources(port, (ops.Elementwise,))):
+            return False
+        return port.type.static_shape is None and all(size == 1 or not isinstance(size, int) for size in port.shape[1:])
+
+    feed = (np.ones((2, 2, 1, 1)), np.ones((2, 1, 1, 1)))
+
+    @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return b.matmul(b.parameter("x", (2, 2)), b.parameter("y", (2, 2)))
+        x = b.parameter("x", (None, 2, None, None))
+        return b.convolution(x, b.random(1, 2, 1, 1)) + b.parameter("y", (None, 1, None, None))
 
 
 class CountTruthsForSse41(_ForSse41):
