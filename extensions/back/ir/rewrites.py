@@ -12,12 +12,25 @@ from mo.plugin import Builder, Match, Node, Port, Skip, Tensor, ops, p
 from ...middle.linear import cancels, magnitude
 from ...middle.tied_weights import LARGEST_COPY
 from .attention import Attention
-from .catalogue import PASSED_BY_TRANSPOSE, RUNS_RIGHT, Correction, Fencing, Workaround, fenced, readers, sources
+from .catalogue import (
+    MOVERS,
+    PASSED_BY_TRANSPOSE,
+    RUNS_RIGHT,
+    Correction,
+    Fence,
+    Fencing,
+    Workaround,
+    fenced,
+    readers,
+    sources,
+)
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
 
 _VIEWS = (ops.Reshaping, ops.Concat, ops.Gather, ops.Split, ops.Transpose)
+_REARRANGING = (Fence, ops.Gather, ops.ReverseSequence, ops.DepthToSpace, ops.BatchToSpace, *MOVERS)
+_PASSED_BY_SHIFT = (*_REARRANGING, ops.Multiply, ops.Divide, ops.Negative)
 _CONVOLUTIONS = (ops.Convolution, ops.ConvolutionTranspose)
 
 
@@ -218,6 +231,41 @@ class WidenVectorOperand(Workaround):
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return b.matmul(b.parameter("x", (2, 4, 3, 3)), b.random(3)) * 0.6
+
+
+class KeepShiftsOutOfSingleColumn(Correction):
+    """OpenVINO takes each scalar shift behind a product of one column for its bias, and keeps only the last. It moves
+    them through a fence, but not through a Pad and a Slice."""
+
+    pattern = p.op((ops.MatMul, ops.Einsum))
+
+    def corrected(self, b: Builder, node: Node) -> Port | None:
+        result = node.output
+        if not result.type.dims or (isinstance(node.op, ops.MatMul) and result.shape[-1] != 1):
+            return None
+        if _scalar_shifts_behind(result) < 2:
+            return None
+        none = [0] * result.rank
+        padded = b.pad(b.apply(node.op, *node.inputs), none, [*none[1:], 1])
+        return b.slice(padded, [result.rank - 1], [0], [-1])
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 1)) + 1.5, [2, 2]) + 0.7
+
+
+def _scalar_shifts_behind(port: Port) -> int:
+    """How many there are in the chain of ops that OpenVINO can move them through."""
+    count = 0
+    while len(behind := [node for node in port.readers if not isinstance(node.op, ops.ShapeOf)]) == 1:
+        (node,) = behind
+        has_scalar = any(operand.constant and operand.type.size == 1 for operand in node.inputs)
+        if isinstance(node.op, ops.Add | ops.Subtract) and has_scalar:
+            count += 1
+        elif not isinstance(node.op, _PASSED_BY_SHIFT):
+            break
+        port = node.output
+    return count
 
 
 class SingleWeightToMultiply(Workaround):

@@ -213,6 +213,12 @@ HARMLESS = {
         lambda b: b.reduce(ops.ReduceMax, vector(b, I32)),
         shifted_exponents,
     ],
+    "KeepShiftsOutOfSingleColumn": [
+        lambda b: b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 2)) + 1.5, [2, 4]) + 0.7,
+        lambda b: b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 1)) + 1.5, [2, 2]) * 0.7,
+        lambda b: b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 1)) + 1.5, [2, 2]) + b.random(2),
+        lambda b: b.relu(b.matmul(b.parameter("x", (4, 3)), b.random(3, 1)) + 1.5) + 0.7,
+    ],
     "KeepSpatialScaleOutOfWeights": [lambda b: b.convolution(image(b) * b.random(4, 1, 1), b.random(4, 4, 2, 4))],
     "PadDilatedAverage": [
         lambda b: b.avg_pool(image(b), (2, 2), dilations=(2, 2)),
