@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mo.plugin import Array, Builder, Op, Port, invert_order, ops
+from mo.plugin import Array, Builder, Dim, Op, Port, invert_order, ops
 
 # How far from a whole step a range's zero may lie. Ranges are stored as 32-bit floats.
 _NUDGED = 1e-3
@@ -215,11 +215,28 @@ def pool_as_convolution(b: Builder, op: ops.AvgPool, x: Port) -> Port:
     return b.reshape(means, [b.shape_of(x, [0, 1]), b.shape_of(means, range(2, x.rank))])
 
 
+def may_keep_size(size: Dim, target: Port) -> bool:
+    """Whether the one scale in `target` may be above 1, and yet too small to change the size of an axis."""
+    if not target.type.is_float or target.type.known is None:
+        return target.type.is_float
+    scale = np.float32(target.type.known[0])
+    # From 1.5 on, only an axis of one cell keeps its size, and that has one value to give.
+    return bool(1 < scale < 1.5) and (not isinstance(size, int) or int(np.float32(size) * scale) == size)
+
+
 def resize_by_rows(b: Builder, op: ops.Interpolate, x: Port, target: Port) -> Port:
     """One axis after another, each as the width of an image."""
+    source = x
     for at, axis in enumerate(op.axes):
-        moved = b.move_axis(x, axis, -1)
-        rows = b.reshape(moved, [1, 1, -1, b.size_of(x, axis)])
-        resized = b.apply(op.replace(axes=(3,)), rows, b.gather(target, [at]))
+        moved, own = b.move_axis(x, axis, -1), b.gather(target, [at])
+        if len(op.axes) > 1 and may_keep_size(x.shape[axis], own):
+            # Alone, an axis that keeps its size would be copied. So a height of one grows whenever any axis does.
+            sizes = b.convert(b.shape_of(source, op.axes), target.dtype)
+            keeps = b.reduce(ops.ReduceAll, b.apply(ops.Equal(), b.apply(ops.Floor(), sizes * target), sizes))
+            scales = b.concat([b.select(keeps, b.constant([1], target.dtype), 2), own], 0)
+            rows = b.reshape(moved, [1, -1, 1, b.size_of(x, axis)])
+            resized = b.slice(b.apply(op.replace(axes=(2, 3)), rows, scales), [2], [0], [1])
+        else:
+            resized = b.apply(op.replace(axes=(3,)), b.reshape(moved, [1, 1, -1, b.size_of(x, axis)]), own)
         x = b.move_axis(b.reshape(resized, [b.shape_of(moved, range(x.rank - 1)), b.size_of(resized, 3)]), -1, axis)
     return x

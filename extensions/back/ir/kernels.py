@@ -275,7 +275,9 @@ class ResizeAxisThatKeepsItsSize(Correction):
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, scales) = node.op, node.inputs
         assert isinstance(op, ops.Interpolate)
-        if not scales.type.is_float or op.coordinates == "align_corners" or not self._may_keep_size(op, node):
+        if not scales.type.is_float or op.coordinates == "align_corners" or len(op.axes) == 1:
+            return None
+        if not any(formulas.may_keep_size(x.shape[axis], b.gather(scales, [at])) for at, axis in enumerate(op.axes)):
             return None
         scales, sizes = b.convert(scales, np.float32), b.shape_of(x, op.axes)
         wanted = _scaled_sizes(b, x, op.axes, scales)
@@ -290,15 +292,6 @@ class ResizeAxisThatKeepsItsSize(Correction):
         after = [b.gather(extra, op.axes.index(axis)) if axis in op.axes else 0 for axis in range(x.rank)]
         grown = b.apply(op, b.pad(x, [0] * x.rank, after, mode="edge"), scales)
         return b.slice(grown, op.axes, [0] * len(op.axes), wanted)
-
-    def _may_keep_size(self, op: ops.Interpolate, node: Node) -> bool:
-        x, scales = node.inputs
-        if scales.type.known is None:
-            return len(op.axes) > 1
-        pairs = zip(op.axes, scales.type.known, strict=True)
-        # From 1.5 on, only an axis of one cell keeps its size, and that has one value to give.
-        near_one = [axis for axis, scale in pairs if 1 < scale < 1.5]
-        return any(not isinstance(x.shape[axis], int) or node.output.shape[axis] == x.shape[axis] for axis in near_one)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
