@@ -123,6 +123,39 @@ class WidenRightMatrices(Workaround):
         return b.matmul(b.parameter("x", (3, 5, 1, 5, 5)), b.parameter("y", (5, 5, 5, 5))) * b.random(5)
 
 
+class FenceProductBeforeChannels(Workaround):
+    """OpenVINO fuses constants that vary along axis 1 into a product of rank 4 or more, and lays them along its last
+    axis."""
+
+    stage = "finish"
+    pattern = p.op((ops.Binary, ops.FakeQuantize))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        rank, operands = len(m.root.output.type.dims or ()), m.root.inputs
+        if rank < 4 or not any(_is_per_channel(port, rank) for port in operands):
+            return RUNS_RIGHT
+        guarded = [fenced(b, port) if _follows_weights(port) else port for port in operands]
+        return RUNS_RIGHT if guarded == operands else b.apply(m.root.op, *guarded)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.apply(ops.PRelu(), b.matmul(b.parameter("x", (2, 3, 3, 4)), b.random(4, 3)), b.random(3, 1, 1))
+
+
+def _is_stored(port: Port) -> bool:
+    is_decoded = isinstance(port.op, ops.Dequantize | ops.FakeQuantize)
+    return (port.node.inputs[0] if is_decoded else port).constant is not None
+
+
+def _is_per_channel(port: Port, rank: int) -> bool:
+    return _is_stored(port) and port.rank >= rank - 1 and 1 != port.type.size == port.shape[1 - rank]
+
+
+def _follows_weights(port: Port) -> bool:
+    found = sources(port, (ops.Elementwise, ops.FakeQuantize))
+    return any(isinstance(x.op, ops.MatMul | ops.Einsum) and any(map(_is_stored, x.node.inputs)) for x in found)
+
+
 class FenceUnsqueezeBeforeReduction(Fencing):
     """OpenVINO misplaces the new axes when it moves an Unsqueeze, or such a Reshape, behind a reduction that keeps
     its axes."""
@@ -234,8 +267,7 @@ class WidenVectorOperand(Workaround):
 
 
 class KeepShiftsOutOfSingleColumn(Correction):
-    """OpenVINO takes each scalar shift behind a product of one column for its bias, and keeps only the last. It moves
-    them through a fence, but not through a Pad and a Slice."""
+    """OpenVINO takes each scalar shift behind a product of one column for its bias, and keeps only the last."""
 
     pattern = p.op((ops.MatMul, ops.Einsum))
 
@@ -245,13 +277,17 @@ class KeepShiftsOutOfSingleColumn(Correction):
             return None
         if _scalar_shifts_behind(result) < 2:
             return None
-        none = [0] * result.rank
-        padded = b.pad(b.apply(node.op, *node.inputs), none, [*none[1:], 1])
-        return b.slice(padded, [result.rank - 1], [0], [-1])
+        return _padded_and_cut(b, b.apply(node.op, *node.inputs))
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 1)) + 1.5, [2, 2]) + 0.7
+
+
+def _padded_and_cut(b: Builder, x: Port) -> Port:
+    """OpenVINO moves activations and scalar arithmetic in front of a fence, but not in front of these two."""
+    none = [0] * x.rank
+    return b.slice(b.pad(x, none, [*none[1:], 1]), [x.rank - 1], [0], [-1])
 
 
 def _scalar_shifts_behind(port: Port) -> int:
@@ -325,9 +361,9 @@ class FenceAttentionResult(Correction):
     def corrected(self, b: Builder, node: Node) -> Port | None:
         if not _is_attention(node) or not any(isinstance(reader.op, ops.Elementwise) for reader in node.output.readers):
             return None
-        if isinstance(node.op, ops.MatMul) and any(isinstance(reader.op, ops.Mish) for reader in node.output.readers):
-            # OpenVINO moves an activation in front of a fence, and that kernel has no Mish.
-            return b.apply(node.op, fenced(b, node.inputs[0]), node.inputs[1])
+        if any(isinstance(reader.op, ops.Mish) for reader in node.output.readers):
+            # That kernel has no Mish, which would pass a fence.
+            return _padded_and_cut(b, b.apply(node.op, *node.inputs))
         return fenced(b, b.apply(node.op, *node.inputs))
 
     @staticmethod

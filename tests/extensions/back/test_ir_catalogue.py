@@ -213,6 +213,14 @@ HARMLESS = {
         lambda b: b.reduce(ops.ReduceMax, vector(b, I32)),
         shifted_exponents,
     ],
+    "FenceProductBeforeChannels": [
+        lambda b: b.matmul(image(b), b.random(4, 4)) * b.random(4),
+        lambda b: b.matmul(image(b), b.random(4, 4)) * b.random(4, 4, 1),
+        lambda b: b.matmul(image(b), b.random(4, 4)) * b.random(1, 1, 1),
+        lambda b: b.matmul(b.parameter("x", (2, 4, 4)), b.random(4, 4)) * b.random(4, 1),
+        lambda b: b.matmul(image(b), b.parameter("y", (4, 4))) * b.random(4, 1, 1),
+        lambda b: b.matmul(image(b), b.random(4, 4)) * b.parameter("y", (4, 1, 1)),
+    ],
     "KeepShiftsOutOfSingleColumn": [
         lambda b: b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 2)) + 1.5, [2, 4]) + 0.7,
         lambda b: b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 1)) + 1.5, [2, 2]) * 0.7,

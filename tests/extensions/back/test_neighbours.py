@@ -1,0 +1,49 @@
+"""Further members of the kinds that the work-arounds' examples stand for, on the real runtimes."""
+
+import numpy as np
+import pytest
+
+from mo import ops
+from mo.testing import evaluate_graph
+from tests.command import noise
+from tests.support import assert_close, run_files, written
+
+
+def check(b, result, shape, target="ir"):
+    b.output(result, "y")
+    want = evaluate_graph(b.graph, feed := [noise(*shape)])
+    assert_close(run_files(written(b.graph, target), feed), want)
+
+
+@pytest.mark.parametrize(
+    "product",
+    [
+        lambda b, x: b.matmul(x, b.random(3, 1)),
+        lambda b, x: b.matmul(x, b.apply(ops.Dequantize(), np.int8([[3], [-2], [5]]), 0.1, np.int8(0))),
+        lambda b, x: b.apply(ops.Einsum(equation="abc,cd->abd"), x, b.random(3, 1)),
+    ],
+)
+def test_a_single_column_keeps_both_of_its_shifts(b, product):
+    biased = 1.5 - product(b, b.parameter("x", (4, 2, 3)))
+    check(b, b.gather(biased, [1, 0]) + 0.7, (4, 2, 3))
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 3, 4), (2, 3, 2, 2, 4)])
+def test_a_scale_for_each_channel_follows_a_dynamic_product(b, shape):
+    product = b.relu(b.matmul(b.parameter("x", (None, *shape[1:])), b.random(4, 3)))
+    check(b, product * b.random(3, *[1] * (len(shape) - 2)), shape)
+
+
+@pytest.mark.parametrize("shape", [(3, 3, 1), (2, 3, 3, 1)])
+def test_mish_follows_attention(b, shape):
+    x = b.parameter("x", shape)
+    weights = b.softmax(b.matmul(b.relu(x), -x, transpose_b=True), -1)
+    check(b, b.apply(ops.Mish(), b.matmul(weights, x)), shape)
+
+
+@pytest.mark.parametrize("target", ["ir", "onnx"])
+@pytest.mark.parametrize("size", [3, None])
+@pytest.mark.parametrize("scales", [[2, 1.25], [1.25, 1.1]], ids=["another axis grows", "none does"])
+def test_an_axis_that_keeps_its_size_is_resized_with_the_channels(b, target, size, scales):
+    x = b.parameter("x", (2, 3, size, size))
+    check(b, b.apply(ops.Interpolate(axes=(1, 3), mode="linear"), x, np.float32(scales)), (2, 3, 3, 3), target)
