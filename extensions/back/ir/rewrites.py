@@ -123,39 +123,6 @@ class WidenRightMatrices(Workaround):
         return b.matmul(b.parameter("x", (3, 5, 1, 5, 5)), b.parameter("y", (5, 5, 5, 5))) * b.random(5)
 
 
-class FenceProductBeforeChannels(Workaround):
-    """OpenVINO fuses constants that vary along axis 1 into a product of rank 4 or more, and lays them along its last
-    axis."""
-
-    stage = "finish"
-    pattern = p.op((ops.Binary, ops.FakeQuantize))
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        rank, operands = len(m.root.output.type.dims or ()), m.root.inputs
-        if rank < 4 or not any(_is_per_channel(port, rank) for port in operands):
-            return RUNS_RIGHT
-        guarded = [fenced(b, port) if _follows_weights(port) else port for port in operands]
-        return RUNS_RIGHT if guarded == operands else b.apply(m.root.op, *guarded)
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.apply(ops.PRelu(), b.matmul(b.parameter("x", (2, 3, 3, 4)), b.random(4, 3)), b.random(3, 1, 1))
-
-
-def _is_stored(port: Port) -> bool:
-    is_decoded = isinstance(port.op, ops.Dequantize | ops.FakeQuantize)
-    return (port.node.inputs[0] if is_decoded else port).constant is not None
-
-
-def _is_per_channel(port: Port, rank: int) -> bool:
-    return _is_stored(port) and port.rank >= rank - 1 and 1 != port.type.size == port.shape[1 - rank]
-
-
-def _follows_weights(port: Port) -> bool:
-    found = sources(port, (ops.Elementwise, ops.FakeQuantize))
-    return any(isinstance(x.op, ops.MatMul | ops.Einsum) and any(map(_is_stored, x.node.inputs)) for x in found)
-
-
 class FenceUnsqueezeBeforeReduction(Fencing):
     """OpenVINO misplaces the new axes when it moves an Unsqueeze, or such a Reshape, behind a reduction that keeps
     its axes."""

@@ -213,6 +213,12 @@ HARMLESS = {
         lambda b: b.reduce(ops.ReduceMax, vector(b, I32)),
         shifted_exponents,
     ],
+    "FenceDeepProduct": [
+        lambda b: b.matmul(image(b), b.parameter("y", (4, 4))) * b.random(4),
+        lambda b: b.matmul(b.parameter("x", (2,) * 5), b.random(2, 2)) * b.random(2),
+        lambda b: b.matmul(b.parameter("x", (2,) * 5), b.parameter("y", (2, 2))) * b.random(2, 1),
+        lambda b: b.matmul(b.parameter("x", (2,) * 5), b.parameter("y", (2, 2))) * 0.5,
+    ],
     "FenceProductBeforeChannels": [
         lambda b: b.matmul(image(b), b.random(4, 4)) * b.random(4),
         lambda b: b.matmul(image(b), b.random(4, 4)) * b.random(4, 4, 1),
