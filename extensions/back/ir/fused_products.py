@@ -53,8 +53,11 @@ class FenceDeepProduct(Workaround):
         return product.inputs[-1].rank > 2 or not _is_stored(product.inputs[-1])
 
     @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.relu(b.matmul(b.parameter("x", (3,) * 5), b.parameter("y", (3,) * 5))) * b.random(3)
+    def example(b: RandomBuilder) -> list[Port]:
+        return [
+            b.relu(b.matmul(b.parameter("x", (3,) * 5), b.parameter("y", (3,) * 5))) * b.random(3),
+            b.matmul(b.parameter("u", (3, 5, 1, 5, 5)), b.parameter("v", (5, 5, 5, 5))) * b.random(5),
+        ]
 
 
 def _is_stored(port: Port) -> bool:

@@ -107,22 +107,6 @@ class FencePadBeforeSamePool(Fencing):
         return b.avg_pool(x, (3, 3), strides=(2, 1), padding="same_upper", count_padding=True)
 
 
-class WidenRightMatrices(Workaround):
-    """OpenVINO cannot fold a scale behind a product of rank 5 whose computed right side has fewer axes."""
-
-    stage = "finish"
-    pattern = p.op(ops.MatMul, p.any("left"), p.any("right"))
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if m.right.constant or not 2 < m.right.rank < m.left.rank or m.left.rank < 5:
-            return RUNS_RIGHT
-        return b.apply(m.root.op, m.left, fenced(b, b.to_rank(m.right, m.left.rank)))
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.matmul(b.parameter("x", (3, 5, 1, 5, 5)), b.parameter("y", (5, 5, 5, 5))) * b.random(5)
-
-
 class FenceUnsqueezeBeforeReduction(Fencing):
     """OpenVINO misplaces the new axes when it moves an Unsqueeze, or such a Reshape, behind a reduction that keeps
     its axes."""

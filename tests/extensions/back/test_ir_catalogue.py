@@ -160,7 +160,6 @@ HARMLESS = {
     "FenceNewAxisBeforeGather": [lambda b: b.gather(b.unsqueeze(vector(b), [0]), [0], 1)],
     "FenceOddQuantizedProduct": [lambda b: b.matmul(b.parameter("x", (2, 3)), quantized(b, 3, 2))],
     "FencePadBeforeSamePool": [lambda b: b.avg_pool(b.pad(image(b), [0] * 4, [0, 0, 1, 1]), (2, 2))],
-    "WidenRightMatrices": [lambda b: b.matmul(image(b), b.parameter("y", (4, 4, 4)))],
     "FencePadBeforeTransposedConvolution": [
         lambda b: b.convolution(b.pad(image(b), [0] * 4, [0, 0, 1, 1]), b.random(4, 4, 3, 3))
     ],
