@@ -12,6 +12,7 @@ RNG = np.random.default_rng(0)
 INPUTS = {
     "x": RNG.normal(size=(2, 3, 4, 5)), "rows": RNG.normal(size=(3, 6)), "v": np.float32([1, 0, 2]),
     "line": -RNG.uniform(size=(1, 1, 6)),
+    "steps": np.arange(6).reshape(3, 2, 1) - 2, "halves": [0.5] * 16, "start": [[[0.3], [-0.4]]], "lengths": [1, 3],
     "maps": RNG.uniform(size=(1, 2, 3, 3)), "deltas": RNG.normal(size=(1, 4, 3, 3)) / 4, "info": [[48, 48, 1]],
     "scores": [[[0.2, 0.9], [0.8, 0.1]]], "offsets": np.zeros((1, 8)), "priors": [[[0, 0, 0.5, 0.5], [0.5, 0.5, 1, 1]]],
 }  # fmt: skip
@@ -36,6 +37,23 @@ def results(tmp_path):
 
 def test_a_boolean_mask_keeps_whole_rows(results):
     assert_close(results("_contrib_boolean_mask", "rows v"), [INPUTS["rows"][[0, 2]]], 0)
+
+
+def test_dropout_of_nothing_is_not_random(results):
+    assert_close(results("Dropout", "v", mode="always", p=0), [INPUTS["v"]], 0)
+
+
+def test_an_lstm_stops_at_each_sample_s_length(results):
+    """With every parameter 0.5, the four gates get the same sum."""
+    hidden, cell, want = INPUTS["start"].ravel(), INPUTS["start"].ravel(), []
+    for time, step in enumerate(INPUTS["steps"][..., 0]):
+        total = 0.5 * (step + hidden) + 1
+        gate = 1 / (1 + np.exp(-total))
+        cell = gate * (cell + np.tanh(total))
+        hidden = gate * np.tanh(cell)
+        want.append(np.where(time < INPUTS["lengths"], hidden, 0))
+    got = results("RNN", "steps halves start start lengths", use_sequence_length=True, **RNN)
+    assert_close(got, [np.float32(want)[..., None]])
 
 
 def test_cudnn_s_batch_norm_is_the_plain_one(results):

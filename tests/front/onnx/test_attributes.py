@@ -125,6 +125,13 @@ def test_an_lstm_with_other_gates(attributes):
     check(model, *([normal(5, 2, 3), np.int32(lengths)] for lengths in ([5, 2], [0, 3])), tolerance=1e-4)
 
 
+def test_an_empty_sample_ends_a_gru_with_zeros():
+    graph = """(float[5, 2, 3] x, int32[2] lengths) => (float[5, 1, 2, 4] y, float[1, 2, 4] h) {
+        y, h = GRU<hidden_size = 4>(x, w, r, bias, lengths, start) }"""
+    model = parsed(graph, w=normal(1, 12, 3), r=normal(1, 12, 4) / 4, bias=normal(1, 24), start=normal(1, 2, 4))
+    check(model, [normal(5, 2, 3), np.int32([0, 3])], tolerance=1e-4)
+
+
 @pytest.mark.parametrize(
     "body",
     [

@@ -24,6 +24,14 @@ def test_pad2d(mo, target, mode, layout):
     assert_close(mo(f"-m m.pdmodel --target {target}").run(x), [np.pad(x, pads, mode)])
 
 
+@each_target
+@pytest.mark.parametrize("decimals", [2, -1])
+def test_rounding_to_decimals(mo, target, decimals):
+    write([op("round", X, Y, decimals=decimals)], x=[3])
+    x = np.float32([12.3449, -0.5781, 46.0191])
+    assert_close(mo(f"-m m.pdmodel --target {target}").run(x), [x.round(decimals)], 1e-6)
+
+
 @pytest.mark.parametrize(("version", "shape"), [(2_002_000, (1,)), (2_006_002, ())])
 def test_old_releases_have_no_scalars(mo, version, shape):
     write([op("reduce_sum", X, Y, dim=[0], reduce_all=True)], version=version, x=[2, 3], y=shape)

@@ -48,11 +48,11 @@ def node(target, result, **arguments):
 
 
 def program(nodes, outputs, **layouts):
-    """The input is the first of `layouts`, which give each float tensor's sizes and strides."""
+    """The input is the first of `layouts`, which give each tensor's sizes and strides, or a type too."""
 
-    def described(sizes, strides):
+    def described(sizes, strides, dtype=7):
         numbers = {"sizes": [{"as_int": n} for n in sizes], "strides": [{"as_int": n} for n in strides]}
-        return numbers | {"dtype": 7, "layout": 7, "storage_offset": {"as_int": 0}, "device": {"type": "cpu"}}
+        return numbers | {"dtype": dtype, "layout": 7, "storage_offset": {"as_int": 0}, "device": {"type": "cpu"}}
 
     def scalars(kind):
         return {result[kind]["as_name"]: {} for item in nodes for result in item["outputs"] if kind in result}

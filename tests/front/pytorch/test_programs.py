@@ -14,6 +14,7 @@ from tests.support import assert_close, load_case, run
 SMALL = FOLDER / "small/model.pt2"
 _, (IMAGE,), (SCORES,) = load_case(SMALL.parent)
 ATEN = "torch.ops.aten"
+COMPLEX64 = 10
 
 
 def test_outputs_have_their_key_and_layers_their_module_s_path():
@@ -103,6 +104,21 @@ def test_an_unused_custom_op_is_refused_since_it_may_write():
     nodes = [node("torch.ops.own.scale.default", tensor("unused"), self=tensor("x"))]
     with pytest.raises(UnsupportedError, match=r"own\.scale may write"):
         convert_model(program(nodes, [tensor("x")], x=((3,), (1,)), unused=((3,), (1,))))
+
+
+def test_a_diagonal_is_embedded_in_the_last_two_axes():
+    nodes = [node(f"{ATEN}.diag_embed.default", tensor("y"), self=tensor("x"))]
+    model = convert_model(program(nodes, [tensor("y")], x=((2, 3), (3, 1)), y=((2, 3, 3), (9, 3, 1))))
+    assert_close(run(model, [x := noise(2, 3)]), [np.stack([np.diag(row) for row in x])])
+
+
+def test_a_real_tensor_is_multiplied_by_a_complex_number():
+    nodes = [
+        node(f"{ATEN}.mul.Tensor", tensor("z"), self=tensor("x"), other={"as_complex": {"real": 2.0, "imag": -3.0}}),
+        node(f"{ATEN}.view_as_real.default", tensor("y"), self=tensor("z")),
+    ]
+    model = convert_model(program(nodes, [tensor("y")], x=((3,), (1,)), z=((3,), (1,), COMPLEX64), y=((3, 2), (2, 1))))
+    assert_close(run(model, [x := noise(3)]), [np.stack([2 * x, -3 * x], 1)])
 
 
 def test_a_write_into_an_input_gives_a_warning():

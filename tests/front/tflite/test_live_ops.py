@@ -210,6 +210,8 @@ def test_single_steps_and_plain_rnns(lite):
         lite.op("UNIDIRECTIONAL_SEQUENCE_RNN", [x, *cell()], "SequenceRNN", fusedActivationFunction=activation)
         inputs, options = [x, *cell(), *cell(), *[None] * 3], {"fusedActivationFunction": activation}
         lite.op("BIDIRECTIONAL_SEQUENCE_RNN", inputs, "BidirectionalSequenceRNN", results=[F32] * 2, **options)
+    inputs = [x, *cell(), *cell(), *[None] * 3]
+    lite.op("BIDIRECTIONAL_SEQUENCE_RNN", inputs, "BidirectionalSequenceRNN", mergeOutputs=True, **options)
     lite.agree(1e-4)
 
 
