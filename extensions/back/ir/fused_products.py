@@ -1,12 +1,14 @@
-"""Constants that OpenVINO fuses wrongly into the matrix product in front of them."""
+"""Constants that OpenVINO fuses wrongly into the matrix product or the convolution in front of them."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
-from .catalogue import RUNS_RIGHT, Workaround, fenced, sources
+from .catalogue import RUNS_RIGHT, Workaround, fenced, nearby, sources
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -58,6 +60,50 @@ class FenceDeepProduct(Workaround):
             b.relu(b.matmul(b.parameter("x", (3,) * 5), b.parameter("y", (3,) * 5))) * b.random(3),
             b.matmul(b.parameter("u", (3, 5, 1, 5, 5)), b.parameter("v", (5, 5, 5, 5))) * b.random(5),
         ]
+
+
+class FenceSumBehindConvolution(Workaround):
+    """OpenVINO fuses a sum and constants for each channel into a convolution. That is wrong for a grouped one whose
+    dynamic sizes come to one pixel, and on SSE4.1 for one in three dimensions."""
+
+    stage = "finish"
+    pattern = p.op((ops.Binary, ops.FakeQuantize))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        rank, operands = len(m.root.output.type.dims or ()), m.root.inputs
+        if rank < 4 or not any(_is_per_channel(port, rank) for port in operands):
+            return RUNS_RIGHT
+        guarded = [fenced(b, port) if any(map(self._is_fused_sum, _chain(port))) else port for port in operands]
+        return RUNS_RIGHT if guarded == operands else b.apply(m.root.op, *guarded)
+
+    def _is_fused_sum(self, port: Port) -> bool:
+        if not isinstance(port.op, ops.Add) or any(map(_is_stored, port.node.inputs)):
+            return False
+        return any(self._is_at_risk(found) for term in port.node.inputs for found in _chain(term))
+
+    def _is_at_risk(self, port: Port) -> bool:
+        if not isinstance(port.op, ops.Convolution):
+            return False
+        if self.context.options.lacks_avx and port.rank == 5:
+            return True
+        may_be_one_pixel = all(size == 1 or not isinstance(size, int) for size in port.shape[2:])
+        return port.op.groups > 1 and may_be_one_pixel and port.type.static_shape is None
+
+    feed = (np.ones((1, 8, 1, 1)), np.ones((1, 8, 1, 1)))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x, y = (b.parameter(name, (1, 8, None, None)) for name in "xy")
+        return (b.convolution(x, b.random(8, 1, 3, 3), groups=8, padding="same_upper") + y) * b.random(8, 1, 1)
+
+
+def _chain(port: Port) -> list[Port]:
+    """`port` and the values that element-wise ops make it from, as long as each has one reader, as a fusion needs."""
+
+    def operands(one: Port) -> list[Port]:
+        return [x for x in one.node.inputs if len(x.uses) == 1] if isinstance(one.op, ops.Elementwise) else []
+
+    return list(nearby(port, operands)) if len(port.uses) == 1 else []
 
 
 def _is_stored(port: Port) -> bool:

@@ -153,6 +153,26 @@ class FenceScaleBeforeFakeQuantize(Fencing):
         return _snapped(b, b.parameter("x", (1, 8, None, None)) * b.positive(8, 1, 1))
 
 
+class FenceNegativeScaleBeforeFakeQuantize(Fencing):
+    """OpenVINO folds a scale for each channel into a FakeQuantize, and loses the signs."""
+
+    pattern = p.op(ops.FakeQuantize, p.any("fenced"), ...)
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        found = list(sources(m.fenced, (ops.Add, ops.Subtract)))
+        # OpenVINO may put a branch in the place of its If, and that may end with such a scale.
+        if any(isinstance(port.op, ops.If) for port in found):
+            return True
+        scalings = [port.node for port in found if isinstance(port.op, ops.Multiply | ops.Divide)]
+        factors = [port.constant for node in scalings for port in node.inputs if port.constant]
+        return any(1 < factor.size == max(factor.shape) and (factor.numpy() < 0).any() for factor in factors)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        normalized = b.apply(ops.MVN(axes=(1,), epsilon=0.1), b.parameter("x", (4, 3)))
+        return _snapped(b, normalized * [-0.6, 0.9, 1.5])
+
+
 class FenceWeightsScaledByInput(Fencing):
     """OpenVINO takes the scales and zero points of weights for those of their outputs, whatever the axis."""
 
@@ -176,7 +196,8 @@ def _bytes(b: Builder, *shape: int) -> Port:
 class FenceOddQuantizedProduct(Fencing):
     """OpenVINO fails on a product with quantized weights that have more axes than the data, or on constant data."""
 
-    pattern = p.op(ops.MatMul, p.any("x"), p.op(ops.Dequantize, p.const(), ..., name="fenced", shared=True))
+    _weights = p.op((ops.Dequantize, ops.FakeQuantize), p.const(), ..., name="fenced", shared=True)
+    pattern = p.op(ops.MatMul, p.any("x"), _weights)
 
     def is_affected(self, b: Builder, m: Match) -> bool:
         operands = m.x.node.inputs if isinstance(m.x.op, ops.Dequantize) else [m.x]
@@ -200,7 +221,9 @@ class FenceQuantizedPointwise(Workaround):
                 continue
             # OpenVINO removes a Slice that keeps everything.
             source = x.node.inputs[0] if isinstance(x.op, ops.Slice) else x
-            if self._misleads(source.node, (0, 3, 1, 2)):
+            # It also fails to make the MatMul if the Transpose reads one of several results.
+            reads_a_part = isinstance(source.op, ops.Transpose) and len(source.node.inputs[0].node.outputs) > 1
+            if reads_a_part or self._misleads(source.node, (0, 3, 1, 2)):
                 b.graph.set_input(layer, 0, fenced(b, x))
             for reader in list(readers(layer.output, PASSED_BY_TRANSPOSE)):
                 if self._misleads(reader, (0, 2, 3, 1)) or self._feeds_slopes(reader):

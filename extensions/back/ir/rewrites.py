@@ -312,7 +312,7 @@ class FenceAttentionResult(Correction):
     def corrected(self, b: Builder, node: Node) -> Port | None:
         if not _is_attention(node) or not any(isinstance(reader.op, ops.Elementwise) for reader in node.output.readers):
             return None
-        if any(isinstance(reader.op, ops.Mish) for reader in node.output.readers):
+        if any(isinstance(reader.op, ops.Mish) for reader in readers(node.output, (ops.Elementwise,))):
             # That kernel has no Mish, which would pass a fence.
             return _padded_and_cut(b, b.apply(node.op, *node.inputs))
         return fenced(b, b.apply(node.op, *node.inputs))

@@ -42,6 +42,11 @@ def image(b, channels=4):
     return b.parameter("x", (2, channels, 4, 4))
 
 
+def residual(b, shape, groups):
+    x = b.parameter("x", shape)
+    return b.convolution(x, b.random(4, 4 // groups, 1, 1), groups=groups) + x
+
+
 def vector(b, dtype=np.float32, name="x"):
     return b.parameter(name, (3,), dtype)
 
@@ -217,6 +222,17 @@ HARMLESS = {
         lambda b: b.matmul(b.parameter("x", (2,) * 5), b.random(2, 2)) * b.random(2),
         lambda b: b.matmul(b.parameter("x", (2,) * 5), b.parameter("y", (2, 2))) * b.random(2, 1),
         lambda b: b.matmul(b.parameter("x", (2,) * 5), b.parameter("y", (2, 2))) * 0.5,
+    ],
+    "FenceNegativeScaleBeforeFakeQuantize": [
+        lambda b: b.apply(ops.FakeQuantize(levels=256), vector(b) * [0.6, 0.9, 1.5], -1.0, 1.0, -1.0, 1.0),
+        lambda b: b.apply(ops.FakeQuantize(levels=256), vector(b) * -0.6, -1.0, 1.0, -1.0, 1.0),
+    ],
+    "FenceSumBehindConvolution": [
+        lambda b: residual(b, (1, 4, 3, 3), groups=4) * b.random(4, 1, 1),
+        lambda b: residual(b, (None, 4, 3, 3), groups=4) * b.random(4, 1, 1),
+        lambda b: residual(b, (1, 4, None, None), groups=1) * b.random(4, 1, 1),
+        lambda b: residual(b, (1, 4, None, None), groups=4) * 0.5,
+        lambda b: [y := residual(b, (1, 4, None, None), groups=4), y * b.random(4, 1, 1)],
     ],
     "FenceProductBeforeChannels": [
         lambda b: b.matmul(image(b), b.random(4, 4)) * b.random(4),

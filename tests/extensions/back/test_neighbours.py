@@ -38,7 +38,22 @@ def test_a_scale_for_each_channel_follows_a_dynamic_product(b, shape):
 def test_mish_follows_attention(b, shape):
     x = b.parameter("x", shape)
     weights = b.softmax(b.matmul(b.relu(x), -x, transpose_b=True), -1)
-    check(b, b.apply(ops.Mish(), b.matmul(weights, x)), shape)
+    check(b, b.apply(ops.Mish(), b.matmul(weights, x) * -1.5), shape)
+
+
+def test_a_quantized_pointwise_convolution_reads_a_transposed_part(b):
+    _, part = b.split(b.parameter("x", (4, 1, 7, 7)), 2, [1, 6])
+    weights = b.apply(ops.Dequantize(), np.arange(49, dtype=np.int8).reshape(7, 7, 1, 1), 0.01, np.int8(5))
+    check(b, b.convolution(b.transpose(part, (0, 3, 1, 2)), weights), (4, 1, 7, 7))
+
+
+def test_a_scale_follows_a_product_with_snapped_weights_of_higher_rank(b):
+    weights = b.apply(
+        ops.FakeQuantize(levels=255),
+        b.random(1, 24, 3),
+        *[np.full((1, 1, 1), end, np.float32) for end in (-1, 1, -1, 1)],
+    )
+    check(b, b.matmul(b.parameter("x", (3, 24)), weights) * b.random(3), (3, 24))
 
 
 @pytest.mark.parametrize("target", ["ir", "onnx"])
