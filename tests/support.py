@@ -21,8 +21,9 @@ from mo.rewrite.context import Context
 FIXTURES = Path(__file__).parent / "fixtures"
 # Full precision, and no integer kernels, which saturate on processors without VNNI.
 _EXACT = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0", "LP_TRANSFORMS_MODE": "NO"}
-# The models are tiny, and the tests run side by side.
-_EXACT |= {"INFERENCE_NUM_THREADS": 1, "KV_CACHE_PRECISION": "f32"}
+_EXACT |= {"KV_CACHE_PRECISION": "f32"}
+# The models are tiny, and the tests run side by side. Pinned, every process would take the same core.
+_EXACT |= {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
 # OpenVINO's own kernels have a limit of their own, and crash or miscompute where the two disagree.
 if isa := os.environ.get("ONEDNN_MAX_CPU_ISA"):
     os.environ["OV_CPU_MAX_ISA"] = isa

@@ -48,7 +48,9 @@ def outcome(workaround, disabled=()):
 
 
 def main():
+    # Loads the passes and the runtime once, for all the processes.
     load_runtime()
+    written(example(WORKAROUNDS["SoftPlusTail"]))
     if "--json" in sys.argv:
         # Each fault is looked for under one setting alone, which halves the time.
         due = [id for id, x in WORKAROUNDS.items() if (x.isa or "AVX2") == sys.argv[-1] and x.seen_on != ("2022.3",)]
