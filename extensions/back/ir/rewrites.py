@@ -34,6 +34,20 @@ _PASSED_BY_SHIFT = (*_REARRANGING, ops.Multiply, ops.Divide, ops.Negative)
 _CONVOLUTIONS = (ops.Convolution, ops.ConvolutionTranspose)
 
 
+def _is_pointwise(layer: Node) -> bool:
+    return set(layer.inputs[1].shape[2:]) == {1}
+
+
+def _subsampled(b: Builder, op: ops.Convolution, x: Port, weights: Port) -> Port:
+    """A 1x1 convolution with neither padding nor strides of its own."""
+    count = weights.rank - 2
+    if any(op.pads_begin + op.pads_end):
+        x = b.pad(x, [0, 0, *op.pads_begin], [0, 0, *op.pads_end])
+    if max(op.strides) > 1:
+        x = b.slice(x, range(2, 2 + count), [0] * count, [ops.END] * count, op.strides)
+    return b.convolution(x, weights, groups=op.groups)
+
+
 class SubsampleBeforePointwise(Workaround):
     """OpenVINO's strided 1x1 convolution ignores padding, and beside a Transpose or a Reshape one with quantized
     weights becomes a MatMul without strides or padding. So a Pad and a Slice do those parts."""
@@ -41,19 +55,16 @@ class SubsampleBeforePointwise(Workaround):
     pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        op, count = m.op("layer", ops.Convolution), m.weights.rank - 2
+        op = m.op("layer", ops.Convolution)
         has_pads, has_strides = any(op.pads_begin + op.pads_end), max(op.strides) > 1
-        if set(m.weights.shape[2:]) != {1} or not (has_pads or has_strides):
+        if not _is_pointwise(m.root) or not (has_pads or has_strides):
             return RUNS_RIGHT
         neighbours = [m.x.node, *readers(m.layer, PASSED_BY_TRANSPOSE)]
         is_moved = any(isinstance(node.op, ops.Transpose | ops.Reshaping) for node in neighbours)
         is_padded = has_pads or isinstance(m.x.op, ops.Pad)
         if not (has_strides and is_padded) and not (is_moved and isinstance(m.weights.op, ops.Dequantize)):
             return RUNS_RIGHT
-        x = b.pad(m.x, [0, 0, *op.pads_begin], [0, 0, *op.pads_end]) if has_pads else m.x
-        if has_strides:
-            x = b.slice(x, range(2, 2 + count), [0] * count, [ops.END] * count, op.strides)
-        return b.convolution(x, m.weights, groups=op.groups)
+        return _subsampled(b, op, m.x, m.weights)
 
     @staticmethod
     def example(b: RandomBuilder) -> list[Port]:
@@ -64,6 +75,40 @@ class SubsampleBeforePointwise(Workaround):
             b.convolution(padded, b.random(5, 5, 1, 1), strides=(3, 1), padding="same_upper"),
             b.convolution(moved, quantized, strides=(2, 2)),
         ]
+
+
+class SubsampleBehindQuantizedPointwise(Workaround):
+    """OpenVINO moves the strides of a 1x1 convolution up to an earlier one, and loses them if that one has quantized
+    weights and reads a Transpose. So a Slice does the strides."""
+
+    pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        op = m.op("layer", ops.Convolution)
+        if max(op.strides) == 1 or not _is_pointwise(m.root) or not self._loses_strides(m.x):
+            return RUNS_RIGHT
+        return _subsampled(b, op, m.x, m.weights)
+
+    def _loses_strides(self, port: Port) -> bool:
+        waiting, seen = [port.node], set()
+        while waiting:
+            if (node := waiting.pop()) in seen:
+                continue
+            seen.add(node)
+            if isinstance(node.op, ops.Unary | ops.Binary | ops.Convert):
+                waiting += [operand.node for operand in node.inputs]
+            elif isinstance(node.op, ops.Convolution) and _is_pointwise(node):
+                x, weights = node.inputs
+                if isinstance(weights.op, ops.Dequantize) and isinstance(x.op, ops.Transpose | ops.Reshaping):
+                    return True
+                waiting.append(x.node)
+        return False
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        moved = b.transpose(b.parameter("x", (1, 6, 4, 4)), (0, 3, 1, 2))
+        quantized = b.apply(ops.Dequantize(), np.ones((4, 4, 1, 1), np.int8), 0.5, np.int8(0))
+        return b.convolution(b.relu(b.convolution(moved, quantized)), b.random(4, 4, 1, 1), strides=(2, 2))
 
 
 class KeepSpatialScaleOutOfWeights(Fencing):

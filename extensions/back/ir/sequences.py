@@ -78,6 +78,29 @@ class ScaledStateToLoop(Workaround):
         return _layer(b, b.parameter("x", (2, 3, 2)))[1] * 0.5
 
 
+class TakeBatchFromState(Correction):
+    """OpenVINO does not compile a sequence op with a dynamic batch and a state of a fixed one, which is the only
+    batch that fits. So the input is reshaped to that."""
+
+    pattern = p.op(ops.RecurrentSequence)
+
+    def corrected(self, b: Builder, node: Node) -> Sequence[Port] | None:
+        x, *others = node.inputs
+        fixed = [state for state in others[: len(node.outputs) - 1] if isinstance(state.shape[0], int)]
+        if isinstance(x.shape[0], int) or not fixed:
+            return None
+        sized = b.reshape(x, b.concat([b.shape_of(fixed[0], [0]), b.shape_of(x, [1, 2])], 0))
+        return b.apply_all(node.op, sized, *others)
+
+    feed = (np.ones((2, 4, 2), np.float32),)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Sequence[Port]:
+        x, weights = b.parameter("x", (None, 4, 2)), (b.random(1, 3, 2), b.random(1, 3, 3), b.random(1, 3))
+        lengths = b.broadcast(b.shape_of(x, [1]), b.shape_of(x, [0]))
+        return b.apply_all(ops.RNNSequence(activations=("tanh",)), x, b.random(2, 1, 3), lengths, *weights)
+
+
 class PadRealSignal(Correction):
     """OpenVINO's one-sided transforms fail on, or misread, an input that is shorter than their length asks for."""
 

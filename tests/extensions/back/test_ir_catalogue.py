@@ -63,6 +63,14 @@ def quantized(b, *shape, scale=0.5):
     return b.apply(ops.Dequantize(), np.ones(shape, np.int8), scale, np.int8(0))
 
 
+def pointwise(b):
+    return b.convolution(b.transpose(image(b), (0, 3, 1, 2)), quantized(b, 4, 4, 1, 1))
+
+
+def strided(b, x):
+    return b.convolution(x, b.random(4, 4, 1, 1), strides=(2, 2))
+
+
 def resized(b, x, target, **attributes):
     return b.apply(ops.Interpolate(axes=(2, 3), mode="linear", **attributes), x, target)
 
@@ -313,8 +321,26 @@ HARMLESS = {
         lambda b: b.convolution(b.pad(image(b), [0] * 4, [0, 0, 1, 1]), b.random(4, 4, 1, 1)),
         lambda b: b.convolution(image(b), quantized(b, 4, 4, 1, 1), strides=(2, 2)),
     ],
+    "SubsampleBehindQuantizedPointwise": [
+        lambda b: b.convolution(pointwise(b), b.random(4, 4, 1, 1)),
+        lambda b: b.convolution(pointwise(b), b.random(4, 4, 2, 2), strides=(2, 2)),
+        lambda b: strided(b, b.convolution(pointwise(b), b.random(4, 4, 2, 2))),
+        lambda b: strided(b, b.softmax(pointwise(b), 1)),
+        lambda b: strided(b, b.convolution(image(b), quantized(b, 4, 4, 1, 1))),
+        lambda b: strided(b, b.convolution(b.transpose(image(b), (0, 3, 1, 2)), b.random(4, 4, 1, 1))),
+    ],
     "SuppressAllByScore": [
         lambda b: b.apply_all(ops.NonMaxSuppression(), b.parameter("x", (1, 3, 4)), b.random(1, 1, 3), 2, 0.5, 0.0)
+    ],
+    "TakeBatchFromState": [
+        lambda b: sequence(b, [3, 3]),
+        lambda b: b.apply_all(
+            ops.RNNSequence(activations=("tanh",)),
+            b.parameter("x", (None, 3, 2)),
+            b.parameter("hidden", (None, 1, 3)),
+            b.parameter("lengths", (None,), I32),
+            *(b.random(1, 3, 2), b.random(1, 3, 3), b.random(1, 3)),
+        ),
     ],
     "TileByGather": [lambda b: b.tile(image(b), [1, 2, 1, 2])],
     "WholeLRNBias": [lambda b: b.apply(ops.LRN(axes=(1,), size=3, alpha=0.3, beta=0.75, bias=2.0), image(b))],

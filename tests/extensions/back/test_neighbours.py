@@ -62,3 +62,22 @@ def test_a_scale_follows_a_product_with_snapped_weights_of_higher_rank(b):
 def test_an_axis_that_keeps_its_size_is_resized_with_the_channels(b, target, size, scales):
     x = b.parameter("x", (2, 3, size, size))
     check(b, b.apply(ops.Interpolate(axes=(1, 3), mode="linear"), x, np.float32(scales)), (2, 3, 3, 3), target)
+
+
+def test_strides_follow_a_long_chain_of_pointwise_convolutions(b):
+    weights = b.apply(ops.Dequantize(), np.arange(16, dtype=np.int8).reshape(4, 4, 1, 1), 0.01, np.int8(5))
+    x = b.convolution(b.transpose(b.parameter("x", (1, 6, 4, 4)), (0, 3, 1, 2)), weights)
+    for _ in range(4):
+        x = b.convolution(b.apply(ops.Tanh(), x + b.random(4, 1, 1)), b.random(4, 4, 1, 1))
+    check(b, b.convolution(b.relu(x), b.random(4, 4, 1, 1), strides=(2, 2)), (1, 6, 4, 4))
+
+
+def test_an_lstm_with_dynamic_axes_starts_from_states_of_one_sample(b):
+    layer = ops.Recurrent(
+        cell="lstm",
+        operands=("x", "w", "r", "hidden", "cell"),
+        gates=ops.GATES["lstm"],
+        activations=tuple(map(ops.Activation, ("sigmoid", "tanh", "tanh"))),
+    )
+    weights, states = (b.random(1, 8, 3), b.random(1, 8, 2)), (b.random(1, 1, 2), b.random(1, 1, 2))
+    check(b, b.apply_all(layer, b.parameter("x", (None, None, 3)), *weights, *states)[0], (1, 4, 3))
