@@ -79,14 +79,21 @@ class ExpandFakeQuantize(Workaround):
         op, (x, *limits) = m.op("snapped", ops.FakeQuantize), m.root.inputs
         axes = {x.rank + at for port in limits for at, size in enumerate(port.shape, -port.rank) if size != 1}
         allowed = {0, 1}
-        is_fused = any(isinstance(port.op, _FUSE_BY_CHANNEL) for port in sources(x, (ops.Elementwise, ops.Concat)))
-        if x.constant is None and x.type.static_shape is not None and not (is_fused or self.context.options.lacks_avx):
+        if self._takes_last_axis(x, m.snapped):
             allowed.add(x.rank - 1)
         if x.constant is not None and any(isinstance(node.op, ops.Reshaping) for node in m.snapped.readers):
             allowed.clear()
         if m.snapped.type.dims != x.type.dims or op.levels > 2**15 or not axes <= allowed:
             return formulas.fake_quantize(b, op, x, *limits)
         return RUNS_RIGHT
+
+    def _takes_last_axis(self, x: Port, snapped: Port) -> bool:
+        if x.constant is not None or x.type.static_shape is None or self.context.options.lacks_avx:
+            return False
+        # OpenVINO removes the movers that change nothing.
+        passed = (ops.Elementwise, ops.Concat, *MOVERS)
+        is_fused = any(isinstance(port.op, _FUSE_BY_CHANNEL) for port in sources(x, passed))
+        return not is_fused and not any(isinstance(node.op, ops.Loop) for node in readers(snapped, passed))
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

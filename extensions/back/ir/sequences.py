@@ -16,6 +16,9 @@ from .catalogue import MOVERS, RUNS_RIGHT, Correction, Workaround, readers
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
 
+# Those of OpenVINO's kernels for an RNN, a GRU and an LSTM.
+_FUSED_ACTIVATIONS = (("tanh",), ("relu",), ("sigmoid",), ("sigmoid", "tanh"), ("sigmoid", "tanh", "tanh"))
+
 
 def _as_loop(b: Builder, op: ops.RecurrentSequence, given: dict[str, Port]) -> list[Port]:
     layer = op.general()
@@ -54,7 +57,7 @@ class RaggedSequenceToLoop(Workaround):
 
 
 class ScaledStateToLoop(Workaround):
-    """OpenVINO runs a sequence op with lengths or a clip as a loop. It garbles the axes of a last
+    """OpenVINO runs a sequence op with lengths, a clip or unusual activations as a loop. It garbles the axes of a last
     state if it then moves an op with a single number in front of them, which a fence does not stop. So the layer ->
     Loop."""
 
@@ -64,9 +67,11 @@ class ScaledStateToLoop(Workaround):
     def rewrite(self, b: Builder, m: Match) -> Sequence[Port] | Skip:
         op = m.op("layer", ops.RecurrentSequence)
         given = dict(zip(op.operands, m.root.inputs, strict=True))
-        if is_full_length(b, given["lengths"], given["x"]) and not op.clip:
+        has_kernel = tuple(op.activations) in _FUSED_ACTIVATIONS and not op.clip
+        if has_kernel and is_full_length(b, given["lengths"], given["x"]):
             return RUNS_RIGHT
-        behind = [node for state in m.root.outputs[1:] for node in readers(state, (*MOVERS, ops.Gather))]
+        passed = (*MOVERS, ops.Gather, ops.Select)
+        behind = [node for state in m.root.outputs[1:] for node in readers(state, passed)]
         if not any(isinstance(node.op, ops.Binary) and any(x.type.size == 1 for x in node.inputs) for node in behind):
             return RUNS_RIGHT
         return _as_loop(b, op, given)
@@ -85,12 +90,14 @@ class TakeBatchFromState(Correction):
     pattern = p.op(ops.RecurrentSequence)
 
     def corrected(self, b: Builder, node: Node) -> Sequence[Port] | None:
-        x, *others = node.inputs
-        fixed = [state for state in others[: len(node.outputs) - 1] if isinstance(state.shape[0], int)]
+        x, *states, lengths, w, r, bias = node.inputs
+        fixed = [state for state in states if isinstance(state.shape[0], int)]
         if isinstance(x.shape[0], int) or not fixed:
             return None
         sized = b.reshape(x, b.concat([b.shape_of(fixed[0], [0]), b.shape_of(x, [1, 2])], 0))
-        return b.apply_all(node.op, sized, *others)
+        # Only lengths that come from its own input tell OpenVINO that they are full.
+        full = b.broadcast(b.convert(b.shape_of(sized, [1]), lengths.dtype), b.shape_of(sized, [0]))
+        return b.apply_all(node.op, sized, *states, full if is_full_length(b, lengths, x) else lengths, w, r, bias)
 
     feed = (np.ones((2, 4, 2), np.float32),)
 

@@ -81,3 +81,24 @@ def test_an_lstm_with_dynamic_axes_starts_from_states_of_one_sample(b):
     )
     weights, states = (b.random(1, 8, 3), b.random(1, 8, 2)), (b.random(1, 1, 2), b.random(1, 1, 2))
     check(b, b.apply_all(layer, b.parameter("x", (None, None, 3)), *weights, *states)[0], (1, 4, 3))
+
+
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize(("cell", "names"), [("gru", ("sigmoid", "relu")), ("lstm", ("sigmoid", "relu", "tanh"))])
+def test_a_scale_follows_the_last_state_of_a_layer_with_unusual_activations(b, cell, names, size):
+    gates = ops.GATES[cell]
+    layer = ops.Recurrent(
+        cell=cell, operands=("x", "w", "r"), gates=gates, activations=tuple(map(ops.Activation, names))
+    )
+    weights = b.random(1, len(gates) * size, 3), b.random(1, len(gates) * size, size)
+    check(b, b.apply_all(layer, b.parameter("x", (2, 3, 3)), *weights)[1] * 0.5, (2, 3, 3))
+
+
+@pytest.mark.parametrize(("shape", "lengths"), [((None, 3, 1), {}), ((2, 3, 1), {"lengths": np.int32([2, 3])})])
+def test_a_shift_follows_the_last_state_of_a_layer_with_a_given_first_state(b, shape, lengths):
+    given = {"x": b.parameter("x", shape), "w": b.random(1, 2, 1), "r": b.random(1, 2, 2), "hidden": b.random(2, 1, 2)}
+    given |= lengths
+    layer = ops.Recurrent(
+        cell="rnn", operands=tuple(given), gates=ops.GATES["rnn"], activations=(ops.Activation("tanh"),)
+    )
+    check(b, b.apply_all(layer, *given.values())[1] + 0.7, (2, 3, 1))
