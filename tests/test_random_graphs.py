@@ -29,7 +29,7 @@ def test_numbers_survive_the_pipeline(target, isa, rounds):
     assert done.stdout.endswith(f"{count} right, 0 refused, 0 failed\n"), done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("seed", [20709, 20732, 30471, 40178, 40720, 40772, 200480, 220269, 222359])
+@pytest.mark.parametrize("seed", [20709, 20732, 30471, 40178, 40720, 40772, 200480, 220269, 222359, 231704, 234476])
 def test_rare_neighbours_that_openvino_got_wrong(seed):
     assert Case.drawn(seed, "ir").check() is None
 

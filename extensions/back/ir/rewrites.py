@@ -77,27 +77,32 @@ class SubsampleBeforePointwise(Workaround):
         ]
 
 
-class SubsampleBehindQuantizedPointwise(Workaround):
-    """OpenVINO moves the strides of a 1x1 convolution up to an earlier one, and loses them if that one has quantized
-    weights and reads a Transpose. So a Slice does the strides."""
+class KeepStridesInPlace(Workaround):
+    """OpenVINO moves the strides of a 1x1 convolution towards the inputs. It mixes up the results of a Split that they
+    reach, and loses them at a 1x1 convolution with quantized weights behind a Transpose. So a Slice does them."""
 
     pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op = m.op("layer", ops.Convolution)
-        if max(op.strides) == 1 or not _is_pointwise(m.root) or not self._loses_strides(m.x):
+        if max(op.strides) == 1 or not _is_pointwise(m.root) or not self._meets_fault(m.x):
             return RUNS_RIGHT
         return _subsampled(b, op, m.x, m.weights)
 
-    def _loses_strides(self, port: Port) -> bool:
+    def _meets_fault(self, port: Port) -> bool:
         waiting, seen = [port.node], set()
         while waiting:
             if (node := waiting.pop()) in seen:
                 continue
             seen.add(node)
+            if len(node.outputs) > 1:
+                return True
             if isinstance(node.op, ops.Unary | ops.Binary | ops.Convert):
                 waiting += [operand.node for operand in node.inputs]
-            elif isinstance(node.op, ops.Convolution) and _is_pointwise(node):
+            # OpenVINO removes the movers that change nothing.
+            elif isinstance(node.op, MOVERS):
+                waiting.append(node.inputs[0].node)
+            elif isinstance(node.op, ops.Convolution) and _is_pointwise(node) and max(node.op.strides) == 1:
                 x, weights = node.inputs
                 if isinstance(weights.op, ops.Dequantize) and isinstance(x.op, ops.Transpose | ops.Reshaping):
                     return True
@@ -105,10 +110,11 @@ class SubsampleBehindQuantizedPointwise(Workaround):
         return False
 
     @staticmethod
-    def example(b: RandomBuilder) -> Port:
+    def example(b: RandomBuilder) -> list[Port]:
         moved = b.transpose(b.parameter("x", (1, 6, 4, 4)), (0, 3, 1, 2))
         quantized = b.apply(ops.Dequantize(), np.ones((4, 4, 1, 1), np.int8), 0.5, np.int8(0))
-        return b.convolution(b.relu(b.convolution(moved, quantized)), b.random(4, 4, 1, 1), strides=(2, 2))
+        heads = (b.convolution(moved, quantized), b.split(b.parameter("y", (1, 8, 6, 6)), 1, 2)[1])
+        return [b.convolution(b.relu(x), b.random(4, 4, 1, 1), strides=(2, 2)) for x in heads]
 
 
 class KeepSpatialScaleOutOfWeights(Fencing):
@@ -411,6 +417,23 @@ class FenceRepeatedParts(Workaround):
     def example(b: RandomBuilder) -> Port:
         first, second = b.split(b.parameter("x", (2, 1, 4, 2), bool), 3, 2)
         return b.concat([first, first, second, second], 3)
+
+
+class FenceSharedBooleanPart(Workaround):
+    """OpenVINO gives the first part of a Split for an output that is a later one, if boolean and read twice."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        for node in b.graph.results:
+            (port,) = node.inputs
+            if port.dtype == bool and len(port.node.outputs) > 1 and len(port.uses) > 1:
+                b.scope = node.name
+                b.graph.set_input(node, 0, fenced(b, port))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> list[Port]:
+        return [b.split(b.parameter("x", (6, 4), bool), 0, 2)[1]] * 2
 
 
 class SeparateTiedWeights(Workaround):

@@ -187,6 +187,11 @@ HARMLESS = {
         lambda b: snapped(b, b.reduce(ops.ReduceMean, image(b), [1], keep_dims=True)),
     ],
     "FenceRepeatedParts": [lambda b: b.concat([b.split(image(b), 3, 2)[0]] * 2, 3)],
+    "FenceSharedBooleanPart": [
+        lambda b: [b.split(image(b), 1, 2)[1]] * 2,
+        lambda b: b.split(vector(b, bool), 0, 3),
+        lambda b: [b.apply(ops.LogicalNot(), vector(b, bool))] * 2,
+    ],
     "FenceScaleBeforeFakeQuantize": [
         lambda b: snapped(b, image(b) * b.positive(4, 1, 1)),
         lambda b: snapped(b, b.parameter("x", (1, 4, None, None)) * 3),
@@ -321,11 +326,12 @@ HARMLESS = {
         lambda b: b.convolution(b.pad(image(b), [0] * 4, [0, 0, 1, 1]), b.random(4, 4, 1, 1)),
         lambda b: b.convolution(image(b), quantized(b, 4, 4, 1, 1), strides=(2, 2)),
     ],
-    "SubsampleBehindQuantizedPointwise": [
+    "KeepStridesInPlace": [
         lambda b: b.convolution(pointwise(b), b.random(4, 4, 1, 1)),
         lambda b: b.convolution(pointwise(b), b.random(4, 4, 2, 2), strides=(2, 2)),
         lambda b: strided(b, b.convolution(pointwise(b), b.random(4, 4, 2, 2))),
         lambda b: strided(b, b.softmax(pointwise(b), 1)),
+        lambda b: strided(b, b.softmax(b.split(image(b, 8), 1, 2)[1], 1)),
         lambda b: strided(b, b.convolution(image(b), quantized(b, 4, 4, 1, 1))),
         lambda b: strided(b, b.convolution(b.transpose(image(b), (0, 3, 1, 2)), b.random(4, 4, 1, 1))),
     ],
