@@ -86,7 +86,8 @@ def faults(count):
         while counts.total() < count:
             seed += 1
             path = random.Random(seed).choice(cases)
-            (plugin := Path(folder, "planted.py")).write_text(f"SEED = {seed}\n{_PLUGIN}")
+            # Under one name, Python's bytecode cache would serve an earlier seed.
+            (plugin := Path(folder, f"planted_{seed}.py")).write_text(f"SEED = {seed}\n{_PLUGIN}")
             try:
                 model = _converted(path, [f"--compress_to_fp16={seed % 2 == 0}"], extensions=plugin)
             except mo.MoError:
