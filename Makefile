@@ -10,7 +10,7 @@ demo: $(VENV)/with-openvino
 		--output_dir build/demo --repair --verify_data examples/demo/recorded.npz
 
 test: $(VENV)/with-test
-	$(BIN)/pytest -q -n auto --reach=offline
+	$(BIN)/pytest -q -n auto --reach=offline -m "not frameworks and not repeated and not slow and not browser"
 
 test-frameworks: $(VENV)/with-test $(VENV)/with-test-frameworks
 	$(BIN)/pytest -q -n auto --reach=all -m "not slow and not browser"

@@ -18,9 +18,10 @@ from tests.random_graphs.shrinking import shrunk
 
 _SEEDS = 100
 RUNS = [("onnx", "ALL"), ("ir", "ALL"), ("ir", "AVX2"), ("ir", "SSE41")]
+_MARKED = [pytest.param(*run, marks=() if run[1] == "ALL" else pytest.mark.repeated) for run in RUNS]
 
 
-@pytest.mark.parametrize(("target", "isa"), RUNS)
+@pytest.mark.parametrize(("target", "isa"), _MARKED)
 def test_numbers_survive_the_pipeline(target, isa, rounds):
     count = _SEEDS * rounds
     command = [sys.executable, "-m", "tests.random_graphs", target, str(count * RUNS.index((target, isa))), str(count)]

@@ -29,6 +29,7 @@ ROOTS = os.environ.get("ONNX_CONSUMER_CASES", str(FIXTURES)).split(os.pathsep)
 FOLDERS = [folder for root in ROOTS for folder in cases_under(root)]
 
 
+@pytest.mark.repeated
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 def test_consumers_give_the_recorded_outputs(folder, tmp_path, monkeypatch, record_property):
     case, inputs, outputs = load_case(folder)

@@ -19,7 +19,7 @@ from tests.workarounds import RIGHT, WORKAROUNDS
 I32, I64 = np.int32, np.int64
 
 
-@pytest.mark.parametrize("isa", ["ALL", "AVX2", "SSE41"])
+@pytest.mark.parametrize("isa", ["AVX2", *(pytest.param(isa, marks=pytest.mark.repeated) for isa in ("ALL", "SSE41"))])
 def test_openvino_is_right_with_each_workaround(isa):
     command = [sys.executable, "-m", "tests.workarounds", "--json", isa]
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa, "OV_CPU_MAX_ISA": isa}
