@@ -14,6 +14,7 @@ from mo.plugin import (
     Op,
     Port,
     Skip,
+    Tensor,
     ops,
 )
 
@@ -84,6 +85,18 @@ class Correction(Workaround, ABC):
     @abstractmethod
     def corrected(self, b: Builder, node: Node) -> Port | Sequence[Port] | None:
         """New values for the results of `node`, or None if OpenVINO computes it rightly."""
+
+
+def fence_operands(b: Builder, node: Node, is_at_risk: Callable[[Port], bool]) -> Port | Skip:
+    """`node` again, with a fence in front of each operand that is at risk."""
+    operands = [fenced(b, port) if is_at_risk(port) else port for port in node.inputs]
+    return RUNS_RIGHT if operands == node.inputs else b.apply(node.op, *operands)
+
+
+def stored(weights: Port) -> Tensor | None:
+    """The constant that `weights` is, or is decoded from."""
+    is_quantized = isinstance(weights.op, ops.Dequantize | ops.FakeQuantize)
+    return weights.node.inputs[0].constant if is_quantized else weights.constant
 
 
 def nearby(port: Port, neighbours: Callable[[Port], Sequence[Port]]) -> Iterator[Port]:

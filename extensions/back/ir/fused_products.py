@@ -8,7 +8,7 @@ import numpy as np
 
 from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
-from .catalogue import RUNS_RIGHT, Workaround, fenced, nearby, sources
+from .catalogue import RUNS_RIGHT, Workaround, fence_operands, nearby, sources, stored
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -22,11 +22,7 @@ class FenceProductBeforeChannels(Workaround):
     pattern = p.op((ops.Binary, ops.FakeQuantize))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        rank, operands = len(m.root.output.type.dims or ()), m.root.inputs
-        if rank < 4 or not any(_is_per_channel(port, rank) for port in operands):
-            return RUNS_RIGHT
-        guarded = [fenced(b, port) if _follows_weights(port) else port for port in operands]
-        return RUNS_RIGHT if guarded == operands else b.apply(m.root.op, *guarded)
+        return fence_operands(b, m.root, _follows_weights) if _has_channel_constants(m.root) else RUNS_RIGHT
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -42,11 +38,9 @@ class FenceDeepProduct(Workaround):
     pattern = p.op((ops.Binary, ops.FakeQuantize))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        operands = m.root.inputs
-        if not any(self._is_vector(port) for port in operands) or len(m.root.output.type.dims or ()) < 5:
+        if not any(map(self._is_vector, m.root.inputs)) or len(m.root.output.type.dims or ()) < 5:
             return RUNS_RIGHT
-        guarded = [fenced(b, port) if any(map(self._is_general, _products(port))) else port for port in operands]
-        return RUNS_RIGHT if guarded == operands else b.apply(m.root.op, *guarded)
+        return fence_operands(b, m.root, lambda port: any(map(self._is_general, _products(port))))
 
     def _is_vector(self, port: Port) -> bool:
         return _is_stored(port) and port.rank > 0 and 1 != port.type.size == port.shape[-1]
@@ -70,11 +64,9 @@ class FenceSumBehindConvolution(Workaround):
     pattern = p.op((ops.Binary, ops.FakeQuantize))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        rank, operands = len(m.root.output.type.dims or ()), m.root.inputs
-        if rank < 4 or not any(_is_per_channel(port, rank) for port in operands):
+        if not _has_channel_constants(m.root):
             return RUNS_RIGHT
-        guarded = [fenced(b, port) if any(map(self._is_fused_sum, _chain(port))) else port for port in operands]
-        return RUNS_RIGHT if guarded == operands else b.apply(m.root.op, *guarded)
+        return fence_operands(b, m.root, lambda port: any(map(self._is_fused_sum, _chain(port))))
 
     def _is_fused_sum(self, port: Port) -> bool:
         if not isinstance(port.op, ops.Add) or any(map(_is_stored, port.node.inputs)):
@@ -107,12 +99,14 @@ def _chain(port: Port) -> list[Port]:
 
 
 def _is_stored(port: Port) -> bool:
-    is_decoded = isinstance(port.op, ops.Dequantize | ops.FakeQuantize)
-    return (port.node.inputs[0] if is_decoded else port).constant is not None
+    return stored(port) is not None
 
 
-def _is_per_channel(port: Port, rank: int) -> bool:
-    return _is_stored(port) and port.rank >= rank - 1 and 1 != port.type.size == port.shape[1 - rank]
+def _has_channel_constants(node: Node) -> bool:
+    """Whether `node` has rank 4 or more, and a stored operand that varies along axis 1 alone."""
+    rank = len(node.output.type.dims or ())
+    constants = filter(_is_stored, node.inputs)
+    return rank >= 4 and any(x.rank >= rank - 1 and 1 != x.type.size == x.shape[1 - rank] for x in constants)
 
 
 def _products(port: Port) -> list[Node]:

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mo.plugin import Builder, Match, Node, Port, Skip, Tensor, ops, p
+from mo.plugin import Builder, Match, Port, Skip, ops, p
 
 from ...middle.linear import cancels, magnitude
-from ...middle.tied_weights import LARGEST_COPY
 from .attention import Attention
 from .catalogue import (
-    MOVERS,
-    PASSED_BY_TRANSPOSE,
     RUNS_RIGHT,
-    Correction,
-    Fence,
     Fencing,
     Workaround,
     fenced,
@@ -29,92 +23,7 @@ if TYPE_CHECKING:
     from mo.testing import RandomBuilder
 
 _VIEWS = (ops.Reshaping, ops.Concat, ops.Gather, ops.Split, ops.Transpose)
-_REARRANGING = (Fence, ops.Gather, ops.ReverseSequence, ops.DepthToSpace, ops.BatchToSpace, *MOVERS)
-_PASSED_BY_SHIFT = (*_REARRANGING, ops.Multiply, ops.Divide, ops.Negative)
 _CONVOLUTIONS = (ops.Convolution, ops.ConvolutionTranspose)
-
-
-def _is_pointwise(layer: Node) -> bool:
-    return set(layer.inputs[1].shape[2:]) == {1}
-
-
-def _subsampled(b: Builder, op: ops.Convolution, x: Port, weights: Port) -> Port:
-    """A 1x1 convolution with neither padding nor strides of its own."""
-    count = weights.rank - 2
-    if any(op.pads_begin + op.pads_end):
-        x = b.pad(x, [0, 0, *op.pads_begin], [0, 0, *op.pads_end])
-    if max(op.strides) > 1:
-        x = b.slice(x, range(2, 2 + count), [0] * count, [ops.END] * count, op.strides)
-    return b.convolution(x, weights, groups=op.groups)
-
-
-class SubsampleBeforePointwise(Workaround):
-    """OpenVINO's strided 1x1 convolution ignores padding, and beside a Transpose or a Reshape one with quantized
-    weights becomes a MatMul without strides or padding. So a Pad and a Slice do those parts."""
-
-    pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        op = m.op("layer", ops.Convolution)
-        has_pads, has_strides = any(op.pads_begin + op.pads_end), max(op.strides) > 1
-        if not _is_pointwise(m.root) or not (has_pads or has_strides):
-            return RUNS_RIGHT
-        neighbours = [m.x.node, *readers(m.layer, PASSED_BY_TRANSPOSE)]
-        is_moved = any(isinstance(node.op, ops.Transpose | ops.Reshaping) for node in neighbours)
-        is_padded = has_pads or isinstance(m.x.op, ops.Pad)
-        if not (has_strides and is_padded) and not (is_moved and isinstance(m.weights.op, ops.Dequantize)):
-            return RUNS_RIGHT
-        return _subsampled(b, op, m.x, m.weights)
-
-    @staticmethod
-    def example(b: RandomBuilder) -> list[Port]:
-        padded = b.pad(b.parameter("x", (3, 5, 3, 3)) + 1.0, [0, 0, 1, 0], [0] * 4)
-        moved = b.transpose(b.parameter("y", (1, 6, 6, 4)), (0, 3, 1, 2))
-        quantized = b.apply(ops.Dequantize(), np.ones((5, 4, 1, 1), np.int8), 0.5, np.int8(0))
-        return [
-            b.convolution(padded, b.random(5, 5, 1, 1), strides=(3, 1), padding="same_upper"),
-            b.convolution(moved, quantized, strides=(2, 2)),
-        ]
-
-
-class KeepStridesInPlace(Workaround):
-    """OpenVINO moves the strides of a 1x1 convolution towards the inputs. It mixes up the results of a Split that they
-    reach, and loses them at a 1x1 convolution with quantized weights behind a Transpose. So a Slice does them."""
-
-    pattern = p.op(ops.Convolution, p.any("x"), p.any("weights"), name="layer")
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        op = m.op("layer", ops.Convolution)
-        if max(op.strides) == 1 or not _is_pointwise(m.root) or not self._meets_fault(m.x):
-            return RUNS_RIGHT
-        return _subsampled(b, op, m.x, m.weights)
-
-    def _meets_fault(self, port: Port) -> bool:
-        waiting, seen = [port.node], set()
-        while waiting:
-            if (node := waiting.pop()) in seen:
-                continue
-            seen.add(node)
-            if len(node.outputs) > 1:
-                return True
-            if isinstance(node.op, ops.Unary | ops.Binary | ops.Convert):
-                waiting += [operand.node for operand in node.inputs]
-            # OpenVINO removes the movers that change nothing.
-            elif isinstance(node.op, MOVERS):
-                waiting.append(node.inputs[0].node)
-            elif isinstance(node.op, ops.Convolution) and _is_pointwise(node) and max(node.op.strides) == 1:
-                x, weights = node.inputs
-                if isinstance(weights.op, ops.Dequantize) and isinstance(x.op, ops.Transpose | ops.Reshaping):
-                    return True
-                waiting.append(x.node)
-        return False
-
-    @staticmethod
-    def example(b: RandomBuilder) -> list[Port]:
-        moved = b.transpose(b.parameter("x", (1, 6, 4, 4)), (0, 3, 1, 2))
-        quantized = b.apply(ops.Dequantize(), np.ones((4, 4, 1, 1), np.int8), 0.5, np.int8(0))
-        heads = (b.convolution(moved, quantized), b.split(b.parameter("y", (1, 8, 6, 6)), 1, 2)[1])
-        return [b.convolution(b.relu(x), b.random(4, 4, 1, 1), strides=(2, 2)) for x in heads]
 
 
 class KeepSpatialScaleOutOfWeights(Fencing):
@@ -250,78 +159,6 @@ class FuseSpelledOutPRelu(Workaround):
         return b.relu(x) - b.random(8) * b.relu(-x)
 
 
-class WidenVectorOperand(Workaround):
-    """OpenVINO folds a scale behind a product into a constant vector as if that were a matrix. So it is made one."""
-
-    pattern = p.op(ops.MatMul, p.any("left"), p.any("right"), name="product")
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        op = m.op("product", ops.MatMul)
-        if m.right.rank == 1:
-            return b.squeeze(b.apply(op.replace(transpose_b=False), m.left, b.unsqueeze(m.right, [1])), [-1])
-        if m.left.rank == 1:
-            return b.squeeze(b.apply(op.replace(transpose_a=False), b.unsqueeze(m.left, [0]), m.right), [-2])
-        return RUNS_RIGHT
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.matmul(b.parameter("x", (2, 4, 3, 3)), b.random(3)) * 0.6
-
-
-class KeepShiftsOutOfSingleColumn(Correction):
-    """OpenVINO takes each scalar shift behind a product of one column for its bias, and keeps only the last."""
-
-    pattern = p.op((ops.MatMul, ops.Einsum))
-
-    def corrected(self, b: Builder, node: Node) -> Port | None:
-        result = node.output
-        if not result.type.dims or (isinstance(node.op, ops.MatMul) and result.shape[-1] != 1):
-            return None
-        if _scalar_shifts_behind(result) < 2:
-            return None
-        return _padded_and_cut(b, b.apply(node.op, *node.inputs))
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.reshape(b.matmul(b.parameter("x", (4, 3)), b.random(3, 1)) + 1.5, [2, 2]) + 0.7
-
-
-def _padded_and_cut(b: Builder, x: Port) -> Port:
-    """OpenVINO moves activations and scalar arithmetic in front of a fence, but not in front of these two."""
-    none = [0] * x.rank
-    return b.slice(b.pad(x, none, [*none[1:], 1]), [x.rank - 1], [0], [-1])
-
-
-def _scalar_shifts_behind(port: Port) -> int:
-    """How many there are in the chain of ops that OpenVINO can move them through."""
-    count = 0
-    while len(behind := [node for node in port.readers if not isinstance(node.op, ops.ShapeOf)]) == 1:
-        (node,) = behind
-        has_scalar = any(operand.constant and operand.type.size == 1 for operand in node.inputs)
-        if isinstance(node.op, ops.Add | ops.Subtract) and has_scalar:
-            count += 1
-        elif not isinstance(node.op, _PASSED_BY_SHIFT):
-            break
-        port = node.output
-    return count
-
-
-class SingleWeightToMultiply(Workaround):
-    """OpenVINO cannot compile a chain of products with 1x1 matrices."""
-
-    pattern = p.op(ops.MatMul, p.any("x"), p.const("weights"), name="product")
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if m.weights.shape != (1, 1) or m.op("product", ops.MatMul).transpose_a:
-            return RUNS_RIGHT
-        return m.x * b.scalar(m.weights)
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        x = b.matmul(b.parameter("x", (4, 1)), b.random(1, 1)) * b.random(4, 1) + b.random(4, 1)
-        return b.matmul(x, b.random(1, 1), transpose_b=True)
-
-
 class WidenBeforeBroadcast(Workaround):
     """OpenVINO errs when it fuses an operand of a higher rank into the ops in front, or moves it past them."""
 
@@ -353,30 +190,6 @@ def _follows_product(port: Port) -> bool:
     return any(
         isinstance(found.op, ops.MatMul | Attention | ops.Softmax) for found in sources(port, (ops.Elementwise,))
     )
-
-
-class FenceAttentionResult(Correction):
-    """OpenVINO takes the element-wise ops behind attention into its kernel for that, and fails or crashes on many."""
-
-    pattern = p.op((ops.MatMul, Attention))
-
-    def corrected(self, b: Builder, node: Node) -> Port | None:
-        if not _is_attention(node) or not any(isinstance(reader.op, ops.Elementwise) for reader in node.output.readers):
-            return None
-        if any(isinstance(reader.op, ops.Mish) for reader in readers(node.output, (ops.Elementwise,))):
-            # That kernel has no Mish, which would pass a fence.
-            return _padded_and_cut(b, b.apply(node.op, *node.inputs))
-        return fenced(b, b.apply(node.op, *node.inputs))
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        queries, keys, values = b.parameter("q", (3, 1)), b.parameter("k", (1, 3)), b.parameter("v", (3, 1))
-        y = b.matmul(b.softmax(b.matmul(queries, keys), 1), values) / b.parameter("divisor", (3, 1))
-        return b.select(b.apply(ops.IsFinite(), y), y, 1)
-
-
-def _is_attention(node: Node) -> bool:
-    return isinstance(node.op, Attention) or isinstance(node.inputs[0].op, ops.Softmax)
 
 
 class FenceShiftBeforeScale(Fencing):
@@ -434,72 +247,6 @@ class FenceSharedBooleanPart(Workaround):
     @staticmethod
     def example(b: RandomBuilder) -> list[Port]:
         return [b.split(b.parameter("x", (6, 4), bool), 0, 2)[1]] * 2
-
-
-class SeparateTiedWeights(Workaround):
-    """OpenVINO packs weights once for each address, so equal bytes must not be read both plainly and transposed."""
-
-    stage = "finish"
-
-    def run(self, b: Builder) -> None:
-        products: dict[Hashable, list[tuple[Node, ops.MatMul]]] = {}
-        for node in b.graph.nodes_of(ops.MatMul):
-            if isinstance(node.op, ops.MatMul) and (tensor := _stored(node.inputs[1])) and len(tensor.shape) == 2:
-                products.setdefault((tensor.size, tensor.dtype), []).append((node, node.op))
-        for group in products.values():
-            transposed = {_start(node.inputs[1]) for node, op in group if op.transpose_b}
-            for node, op in group:
-                if transposed and not op.transpose_b and _start(node.inputs[1]) in transposed:
-                    b.scope, (x, weights) = node.name, node.inputs
-                    if weights.constant and weights.constant.size <= LARGEST_COPY:
-                        flipped = b.apply(op.replace(transpose_b=True), x, b.transpose(weights, (1, 0)))
-                        b.graph.replace(node.output, flipped)
-                    else:
-                        b.graph.set_input(node, 1, fenced(b, weights))
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        weights = b.random(3, 3)
-        return b.matmul(b.relu(b.matmul(b.parameter("x", (2, 3)), weights, transpose_b=True)), weights)
-
-
-def _stored(weights: Port) -> Tensor | None:
-    is_quantized = isinstance(weights.op, ops.Dequantize | ops.FakeQuantize)
-    return weights.node.inputs[0].constant if is_quantized else weights.constant
-
-
-def _start(matrix: Port) -> bytes:
-    tensor = _stored(matrix)
-    assert tensor is not None
-    rows, columns = tensor.shape
-    return tensor.read((slice(0, min(rows, 1)), slice(0, min(columns, 2)))).tobytes()
-
-
-class SeparateTiedKernels(Workaround):
-    """OpenVINO packs a kernel once for each address, so a transposed convolution must not share a convolution's."""
-
-    stage = "finish"
-
-    def run(self, b: Builder) -> None:
-        if not b.graph.nodes_of(ops.ConvolutionTranspose):
-            return
-        plain = {_corner(node.inputs[1]) for node in b.graph.nodes_of(ops.Convolution)} - {None}
-        for node in b.graph.nodes_of(ops.ConvolutionTranspose):
-            if _corner(node.inputs[1]) in plain:
-                b.scope = node.name
-                b.graph.set_input(node, 1, fenced(b, node.inputs[1]))
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        kernel = b.random(2, 2, 2, 2)
-        return b.convolution_transpose(b.relu(b.convolution(b.parameter("x", (1, 2, 5, 5)), kernel)), kernel)
-
-
-def _corner(kernel: Port) -> Hashable:
-    """What stored kernels with equal bytes have in common."""
-    if (tensor := _stored(kernel)) is None:
-        return None
-    return tensor.size, tensor.read(tuple(slice(0, min(size, 1)) for size in tensor.shape)).tobytes()
 
 
 class FenceConcatBeforeAbs(Fencing):

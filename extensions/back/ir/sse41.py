@@ -15,7 +15,7 @@ import numpy as np
 from mo.plugin import Builder, Match, Port, Skip, UnsupportedError, ops, p
 
 from .. import formulas
-from .catalogue import RUNS_RIGHT, Workaround, fenced, sources
+from .catalogue import RUNS_RIGHT, Workaround, fence_operands, fenced, sources
 from .integer_bounds import count
 
 if TYPE_CHECKING:
@@ -115,9 +115,8 @@ class FenceSingleChannelForSse41(_ForSse41):
     pattern = p.op(ops.Add)
 
     def simpler(self, b: Builder, m: Match) -> Port | Skip:
-        operands = [fenced(b, port) if self._is_at_risk(port) else port for port in m.root.inputs]
         is_bias = any(port.constant for port in m.root.inputs)
-        return RUNS_RIGHT if is_bias or operands == m.root.inputs else b.apply(m.root.op, *operands)
+        return RUNS_RIGHT if is_bias else fence_operands(b, m.root, self._is_at_risk)
 
     def _is_at_risk(self, port: Port) -> bool:
         if not any(isinstance(found.op, ops.Convolution) for found in sources(port, (ops.Elementwise,))):
@@ -311,8 +310,7 @@ class FenceQuantizedWeightsForSse41(_ForSse41):
     pattern = p.op((ops.MatMul, ops.Convolution))
 
     def simpler(self, b: Builder, m: Match) -> Port | Skip:
-        operands = [fenced(b, port) if self._is_quantized(port) else port for port in m.root.inputs]
-        return RUNS_RIGHT if operands == m.root.inputs else b.apply(m.root.op, *operands)
+        return fence_operands(b, m.root, self._is_quantized)
 
     def _is_quantized(self, port: Port) -> bool:
         while isinstance(port.op, ops.Reshaping | ops.Transpose):
