@@ -10,7 +10,7 @@ _STEPS = (ops.Floor, ops.Ceiling, ops.Round, ops.Comparison, ops.Sign, ops.Floor
 # Adding and then subtracting a number this large is a way to round, not a shift.
 _LARGEST_SHIFT = 2**16
 # A term up to this size is rounded by less than 1e-5, which is taken to be noise in values of about 1.
-_LARGEST_TERM = 64
+LARGEST_TERM = 64
 LAYERS = (ops.Convolution, ops.ConvolutionTranspose, ops.MatMul)
 _CANCELS = Skip("a large shift may cancel most of the value, which only works in the source's order")
 _CHANGES_ROUNDING = Skip("the result is rounded or compared, so the last bit matters")
@@ -55,7 +55,7 @@ def cancels(x: Port, term: float) -> bool:
 
     The result of a layer is a long sum, whose own error is no smaller.
     """
-    return term > _LARGEST_TERM and not isinstance(x.op, LAYERS)
+    return term > LARGEST_TERM and not isinstance(x.op, LAYERS)
 
 
 def _combines(first: Port, second: Port) -> bool:

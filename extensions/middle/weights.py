@@ -9,11 +9,11 @@ import numpy as np
 from mo.plugin import Builder, Context, Ints, Match, MiddleReplacementPattern, Op, Port, Skip, ops, p
 
 from .cleanup import keeps_shape
-from .linear import LAYERS, feeds_step, is_tame, magnitude
+from .linear import LARGEST_TERM, LAYERS, feeds_step, is_tame, magnitude
 from .tied_weights import is_tied
 
 # A shift that moves behind a layer cancels against the layer's result, which magnifies the rounding errors in that.
-# These bound the shift and the terms that it brings into the sum; FP32 allows for the pixels of an image.
+# These bound the shift and the terms that it brings into the sum; in FP32 the shift may be the mean of an image.
 _LARGEST_SHIFT, _LARGEST_SHIFT_FOR_FP16 = 256, 4
 # Where the factors on a layer's inputs differ by more, FP16 may lose the weights of the largest inputs.
 _WIDEST_SPREAD = 64
@@ -184,11 +184,11 @@ class FoldShiftIntoConsumer(MiddleReplacementPattern):
             return _NOT_PER_CHANNEL
         axes = [int(op.transpose_b)] if isinstance(op, ops.MatMul) else range(1, weights.rank)
         terms = _scaled(b, op, weights, shifts, at_input=True)
-        size = max(magnitude(shifts), magnitude(terms) * _gain_behind(m.root.output))
-        if size > _LARGEST_SHIFT or m.shift.dtype.itemsize < 4:
+        shift, term = magnitude(shifts), magnitude(terms) * _gain_behind(m.root.output)
+        if shift > _LARGEST_SHIFT or term > LARGEST_TERM or m.shift.dtype.itemsize < 4:
             return Skip("the shift is too large to cancel accurately")
         # Nothing tells how little the values of an input differ from their mean.
-        if size > _LARGEST_SHIFT_FOR_FP16 or _is_input(m.x):
+        if max(shift, term) > _LARGEST_SHIFT_FOR_FP16 or _is_input(m.x):
             if not _may_stay_wide(self.context, weights):
                 return _TOO_LARGE
             weights = _precise(b, weights)

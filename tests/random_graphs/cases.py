@@ -83,7 +83,8 @@ class Case:
         options = {"target": target, "compress_to_fp16": bool(rng.random() < 0.25)}
         if target == "onnx":
             options["opset"] = int(rng.choice([18, 21]))
-        case = cls(d.graph, feeds, options, reshaped=target == "ir" and len(feeds) > 1 and rng.random() < 0.3)
+        reshaped = target == "ir" and len(feeds) > 1 and rng.random() < 0.3
+        case = cls(d.graph, feeds, options, reshaped=reshaped and not _loses_channels(d))
         # Its integer kernels round otherwise, by design.
         if target == "onnx" and rng.random() < 0.75 and not any(isinstance(x.op, _QUANTIZED) for x in d.graph.walk()):
             case = dataclasses.replace(case, optimized=True)
@@ -160,6 +161,13 @@ class Case:
             if error > limit:
                 return Failure("FP16", f"an error of {error:.2g}")
         return None
+
+
+def _loses_channels(d):
+    """Whether an axis with a scale or a slope for each place shrinks to 1. The IR's ops rule that out, so such a graph
+    is run with dynamic axes, where mo spells them out."""
+    ports = [port for port in d.runs if isinstance(port.op, (ops.PRelu, *_QUANTIZED))]
+    return any(d.evaluated(port.node.inputs[0])[1][0].shape != d.runs[port][1][0].shape for port in ports)
 
 
 def _shaken(port, amount, rng):

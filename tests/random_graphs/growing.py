@@ -101,6 +101,8 @@ class RandomGraph(Draw):
             # Not every evaluation checks the sizes that were dynamic.
             for size in range(len(self.sizes)) if len(self.sizes) > 1 and not node.op.bodies else ():
                 node.op.infer(*(TensorType(runs[size][0].dtype, runs[size][0].shape) for runs in operands))
+            if isinstance(node.op, ops.Quantize):
+                operands[0] = [_off_level(run, scale[0]) for run, scale in zip(*operands[:2], strict=True)]
             results = [
                 [evaluate_op(node.op, [runs[size][twin] for runs in operands], dtypes) for twin in range(3)]
                 for size in range(len(self.sizes))
@@ -192,6 +194,12 @@ class RandomGraph(Draw):
         if x.rank < 3:
             return None
         return self.move_axis(layer(self.move_axis(x, -1, 1)), 1, -1) if self.coin() else layer(x)
+
+
+def _off_level(run, scale):
+    """A runtime may count the levels from the lowest, and float32 holds a count near 256 only to 3e-5."""
+    plain, first, second = run
+    return [plain, first + 1e-4 * scale, second - 1e-4 * scale]
 
 
 def _can_be_compared(run):

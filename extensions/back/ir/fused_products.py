@@ -1,4 +1,4 @@
-"""Constants that OpenVINO fuses wrongly into the matrix product or the convolution in front of them."""
+"""Constants that OpenVINO fuses wrongly into the matrix product, convolution or reduction in front of them."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from .catalogue import RUNS_RIGHT, Workaround, fence_operands, nearby, sources, 
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
+
+_TAKE_CHANNEL_CONSTANTS = (ops.Reduce, ops.MVN, ops.NormalizeL2, ops.Interpolate)
 
 
 class FenceProductBeforeChannels(Workaround):
@@ -87,6 +89,34 @@ class FenceSumBehindConvolution(Workaround):
     def example(b: RandomBuilder) -> Port:
         x, y = (b.parameter(name, (1, 8, None, None)) for name in "xy")
         return (b.convolution(x, b.random(8, 1, 3, 3), groups=8, padding="same_upper") + y) * b.random(8, 1, 1)
+
+
+class FenceDynamicChannels(Workaround):
+    """OpenVINO fuses a constant for each channel into a reduction, a normalization or a resize. If the number of
+    channels is dynamic and comes to be 1, it fills only the first channel of the result."""
+
+    stage = "finish"
+    pattern = p.op(ops.Binary)
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        result = m.root.output
+        if not result.type.dims or not any(port.constant and port.type.size != 1 for port in m.root.inputs):
+            return RUNS_RIGHT
+        channels = min(1, result.rank - 1)
+
+        def is_at_risk(port: Port) -> bool:
+            if port.rank != result.rank or port.shape[channels] == result.shape[channels]:
+                return False
+            is_fused = any(isinstance(found.op, _TAKE_CHANNEL_CONSTANTS) for found in _chain(port))
+            return is_fused and not isinstance(port.shape[channels], int)
+
+        return fence_operands(b, m.root, is_at_risk)
+
+    feed = (np.ones((2, 1, 3)),)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.reduce(ops.ReduceSum, b.parameter("x", (2, None, 3)), [2]) * b.random(5)
 
 
 def _chain(port: Port) -> list[Port]:

@@ -79,7 +79,7 @@ class ExpandFakeQuantize(Workaround):
         op, (x, *limits) = m.op("snapped", ops.FakeQuantize), m.root.inputs
         axes = {x.rank + at for port in limits for at, size in enumerate(port.shape, -port.rank) if size != 1}
         allowed = {0, 1}
-        if self._takes_last_axis(x, m.snapped):
+        if op.levels > 2 and self._takes_last_axis(x, m.snapped):
             allowed.add(x.rank - 1)
         if x.constant is not None and any(isinstance(node.op, ops.Reshaping) for node in m.snapped.readers):
             allowed.clear()

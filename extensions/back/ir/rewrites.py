@@ -11,6 +11,7 @@ from mo.plugin import Builder, Match, Port, Skip, ops, p
 from ...middle.linear import cancels, magnitude
 from .attention import Attention
 from .catalogue import (
+    MOVERS,
     RUNS_RIGHT,
     Fencing,
     Workaround,
@@ -230,6 +231,24 @@ class FenceRepeatedParts(Workaround):
     def example(b: RandomBuilder) -> Port:
         first, second = b.split(b.parameter("x", (2, 1, 4, 2), bool), 3, 2)
         return b.concat([first, first, second, second], 3)
+
+
+class FenceThirdsJoinedElsewhere(Workaround):
+    """OpenVINO takes three parts of a Split that a Concat joins for colours in another order, whatever the two axes."""
+
+    stage = "finish"
+    pattern = p.op(ops.Concat, p.any("first"), p.any(), p.any(), name="joined")
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        # OpenVINO removes the movers that change nothing.
+        splits = [port.op for port in sources(m.first, MOVERS) if isinstance(port.op, ops.Split)]
+        if not any(split.count == 3 and split.axis != m.op("joined", ops.Concat).axis for split in splits):
+            return RUNS_RIGHT
+        return b.apply(m.root.op, fenced(b, m.first), *m.root.inputs[1:])
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.convolution(b.concat(b.split(b.parameter("x", (3, 1, 4, 4)), 0, 3), 1), b.random(2, 3, 1, 1))
 
 
 class FenceSharedBooleanPart(Workaround):

@@ -187,6 +187,17 @@ HARMLESS = {
         lambda b: snapped(b, b.reduce(ops.ReduceMean, image(b), [1], keep_dims=True)),
     ],
     "FenceRepeatedParts": [lambda b: b.concat([b.split(image(b), 3, 2)[0]] * 2, 3)],
+    "FenceThirdsJoinedElsewhere": [
+        lambda b: b.concat(b.split(image(b, 3), 1, 3)[::-1], 1),
+        lambda b: b.concat(b.split(image(b), 1, 4)[:3], 0),
+        lambda b: b.concat(b.split(image(b), 1, 2), 0),
+    ],
+    "FenceDynamicChannels": [
+        lambda b: b.reduce(ops.ReduceSum, b.parameter("x", (2, 1, 3)), [2]) * b.random(5),
+        lambda b: b.reduce(ops.ReduceSum, b.parameter("x", (None, 5, 3)), [2]) * b.random(5),
+        lambda b: b.reduce(ops.ReduceSum, b.parameter("x", (2, None, 3)), [2]) * 2,
+        lambda b: b.softmax(b.parameter("x", (2, None)), 0) * b.random(5),
+    ],
     "FenceSharedBooleanPart": [
         lambda b: [b.split(image(b), 1, 2)[1]] * 2,
         lambda b: b.split(vector(b, bool), 0, 3),
