@@ -211,7 +211,7 @@ class ShiftBeforeScale(MiddleReplacementPattern):
         if m.scale.dtype.itemsize < 4 or not (is_tame(m.scale) and is_tame(1 / m.scale)):
             return Skip("the scale is extreme or has a zero")
         factors = _per_channel(b, m.scale, m.x, 1)
-        if factors is None:
+        if factors is None or m.shift.rank > m.x.rank:
             return _NOT_PER_CHANNEL
         if _is_uneven(b, factors):
             return Skip("the shift of a nearly dead channel would be huge, and its weights tiny")

@@ -24,7 +24,9 @@ class FenceProductBeforeChannels(Workaround):
     pattern = p.op((ops.Binary, ops.FakeQuantize))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        return fence_operands(b, m.root, _follows_weights) if _has_channel_constants(m.root) else RUNS_RIGHT
+        if not _has_channel_constants(m.root, lowest_rank=4):
+            return RUNS_RIGHT
+        return fence_operands(b, m.root, _follows_weights)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
@@ -60,13 +62,13 @@ class FenceDeepProduct(Workaround):
 
 class FenceSumBehindConvolution(Workaround):
     """OpenVINO fuses a sum and constants for each channel into a convolution. That is wrong for a grouped one whose
-    dynamic sizes come to one pixel, and on SSE4.1 for one in three dimensions."""
+    dynamic sizes come to one pixel, and on SSE4.1 for one in one or three dimensions."""
 
     stage = "finish"
     pattern = p.op((ops.Binary, ops.FakeQuantize))
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if not _has_channel_constants(m.root):
+        if not _has_channel_constants(m.root, lowest_rank=3):
             return RUNS_RIGHT
         return fence_operands(b, m.root, lambda port: any(map(self._is_fused_sum, _chain(port))))
 
@@ -78,7 +80,7 @@ class FenceSumBehindConvolution(Workaround):
     def _is_at_risk(self, port: Port) -> bool:
         if not isinstance(port.op, ops.Convolution):
             return False
-        if self.context.options.lacks_avx and port.rank == 5:
+        if self.context.options.lacks_avx and port.rank != 4:
             return True
         may_be_one_pixel = all(size == 1 or not isinstance(size, int) for size in port.shape[2:])
         return port.op.groups > 1 and may_be_one_pixel and port.type.static_shape is None
@@ -132,11 +134,11 @@ def _is_stored(port: Port) -> bool:
     return stored(port) is not None
 
 
-def _has_channel_constants(node: Node) -> bool:
-    """Whether `node` has rank 4 or more, and a stored operand that varies along axis 1 alone."""
+def _has_channel_constants(node: Node, lowest_rank: int) -> bool:
+    """Whether `node` has at least this rank, and a stored operand that varies along axis 1 alone."""
     rank = len(node.output.type.dims or ())
     constants = filter(_is_stored, node.inputs)
-    return rank >= 4 and any(x.rank >= rank - 1 and 1 != x.type.size == x.shape[1 - rank] for x in constants)
+    return rank >= lowest_rank and any(x.rank >= rank - 1 and 1 != x.type.size == x.shape[1 - rank] for x in constants)
 
 
 def _products(port: Port) -> list[Node]:

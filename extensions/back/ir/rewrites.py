@@ -11,7 +11,6 @@ from mo.plugin import Builder, Match, Port, Skip, ops, p
 from ...middle.linear import cancels, magnitude
 from .attention import Attention
 from .catalogue import (
-    MOVERS,
     RUNS_RIGHT,
     Fencing,
     Workaround,
@@ -55,17 +54,20 @@ class FencePadBeforeTransposedConvolution(Fencing):
 
 
 class FencePadBeforeSamePool(Fencing):
-    """OpenVINO folds a Pad into an AvgPool that works out its own padding, and so loses one of the two."""
+    """OpenVINO folds a Pad into an AvgPool or a convolution that works out its own padding, and so loses one."""
 
-    pattern = p.op(ops.AvgPool, p.op(ops.Pad, name="fenced", shared=True), name="pooled")
+    pattern = p.op((ops.AvgPool, ops.Convolution), p.op(ops.Pad, name="fenced", shared=True), ..., name="layer")
 
     def is_affected(self, b: Builder, m: Match) -> bool:
-        return m.op("pooled", ops.AvgPool).padding != "explicit"
+        return m.op("layer", ops.Window).padding != "explicit"
 
     @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        x = b.pad(b.parameter("x", (None, 5, None, None)), [0, 0, 1, 1], [0, 0, 1, 0])
-        return b.avg_pool(x, (3, 3), strides=(2, 1), padding="same_upper", count_padding=True)
+    def example(b: RandomBuilder) -> list[Port]:
+        x, y = (b.pad(b.parameter(name, (None, 5, None, None)), [0, 0, 1, 1], [0, 0, 1, 0]) for name in "xy")
+        return [
+            b.avg_pool(x, (3, 3), strides=(2, 1), padding="same_upper", count_padding=True),
+            b.convolution(y, b.random(2, 5, 3, 3), padding="same_upper"),
+        ]
 
 
 class FenceUnsqueezeBeforeReduction(Fencing):
@@ -216,72 +218,6 @@ class FenceShiftBeforeScale(Fencing):
         return (b.parameter("x", (3,)) - [1000.01, 999.97, 1000.03]) / [0.03, 0.07, 0.09]
 
 
-class FenceRepeatedParts(Workaround):
-    """OpenVINO turns a Split whose parts a Concat repeats into a resize, which takes only some element types."""
-
-    stage = "finish"
-    pattern = p.op(ops.Concat, p.op(ops.Split, name="part", shared=True), p.any("part"), ...)
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if m.part.type.is_float:
-            return RUNS_RIGHT
-        return b.apply(m.root.op, fenced(b, m.part), *m.root.inputs[1:])
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        first, second = b.split(b.parameter("x", (2, 1, 4, 2), bool), 3, 2)
-        return b.concat([first, first, second, second], 3)
-
-
-class FenceThirdsJoinedElsewhere(Workaround):
-    """OpenVINO takes three parts of a Split that a Concat joins for colours in another order, whatever the two axes."""
-
-    stage = "finish"
-    pattern = p.op(ops.Concat, p.any("first"), p.any(), p.any(), name="joined")
-
-    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        # OpenVINO removes the movers that change nothing.
-        splits = [port.op for port in sources(m.first, MOVERS) if isinstance(port.op, ops.Split)]
-        if not any(split.count == 3 and split.axis != m.op("joined", ops.Concat).axis for split in splits):
-            return RUNS_RIGHT
-        return b.apply(m.root.op, fenced(b, m.first), *m.root.inputs[1:])
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.convolution(b.concat(b.split(b.parameter("x", (3, 1, 4, 4)), 0, 3), 1), b.random(2, 3, 1, 1))
-
-
-class FenceSharedBooleanPart(Workaround):
-    """OpenVINO gives the first part of a Split for an output that is a later one, if boolean and read twice."""
-
-    stage = "finish"
-
-    def run(self, b: Builder) -> None:
-        for node in b.graph.results:
-            (port,) = node.inputs
-            if port.dtype == bool and len(port.node.outputs) > 1 and len(port.uses) > 1:
-                b.scope = node.name
-                b.graph.set_input(node, 0, fenced(b, port))
-
-    @staticmethod
-    def example(b: RandomBuilder) -> list[Port]:
-        return [b.split(b.parameter("x", (6, 4), bool), 0, 2)[1]] * 2
-
-
-class FenceConcatBeforeAbs(Fencing):
-    """OpenVINO moves Abs in front of a Concat of vectors, and so changes what the Concat's other readers get."""
-
-    pattern = p.op(ops.Abs, p.op(ops.Concat, name="fenced", shared=True))
-
-    def is_affected(self, b: Builder, m: Match) -> bool:
-        return m.fenced.rank == 1 and len(m.fenced.uses) > 1
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        joined = b.concat([b.parameter("x", (4,)), b.parameter("y", (5,))], 0)
-        return b.apply(ops.Abs(), joined) + joined
-
-
 class CopyBeforeSharedTranspose(Workaround):
     """OpenVINO lets a window op read a channels-last tensor in place, and loses it if another op views it too."""
 
@@ -300,6 +236,29 @@ class CopyBeforeSharedTranspose(Workaround):
     def example(b: RandomBuilder) -> list[Port]:
         x = b.relu(b.parameter("x", (1, 8, 8, 8)))
         return [b.reshape(x, [1, -1]), b.convolution(b.transpose(x, (0, 3, 1, 2)), b.random(8, 8, 3, 3))]
+
+
+class FenceShiftedReduction(Workaround):
+    """OpenVINO fuses a softmax or a normalization as if each reduction kept its axes. One that drops an inner axis is
+    broadcast along other axes."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        for node in b.graph.nodes_of(ops.Reduce):
+            op, result = node.op, node.output
+            assert isinstance(op, ops.Reduce)
+            if op.keep_dims or not result.type.is_float or max(op.axes, default=-1) < len(op.axes):
+                continue
+            behind = [reader for reader in readers(result, (ops.Elementwise,)) if isinstance(reader.op, ops.Binary)]
+            if any(reader.output.rank > result.rank for reader in behind):
+                b.scope, uses = node.name, list(result.uses)
+                b.graph.replace(result, fenced(b, result), uses)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.parameter("x", (3, 3))
+        return x / b.sqrt(b.maximum(b.reduce(ops.ReduceSum, b.power(x, 2), [1]), 0.1))
 
 
 def _widens(reduction: ops.Reduce, port: Port) -> bool:

@@ -15,6 +15,7 @@ from .catalogue import (
     Workaround,
     fenced,
     readers,
+    stored,
 )
 
 if TYPE_CHECKING:
@@ -41,6 +42,22 @@ class WidenVectorOperand(Workaround):
     @staticmethod
     def example(b: RandomBuilder) -> Port:
         return b.matmul(b.parameter("x", (2, 4, 3, 3)), b.random(3)) * 0.6
+
+
+class WidenBeforeStackedWeights(Workaround):
+    """With dynamic sizes, OpenVINO does not broadcast one matrix against a stack of weights, except at rank 4."""
+
+    pattern = p.op(ops.MatMul, p.any("x"), p.any("weights"))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        is_stack = stored(m.weights) is not None and m.weights.rank == 3 and m.weights.shape[0] != 1
+        if not is_stack or m.x.rank not in (2, 3) or m.x.shape[:-2] == m.weights.shape[:1]:
+            return RUNS_RIGHT
+        return b.squeeze(b.apply(m.root.op, b.to_rank(m.x, 4), m.weights), [0])
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.matmul(b.parameter("x", (1, None, 4)), b.random(2, 4, 3))
 
 
 class KeepShiftsOutOfSingleColumn(Correction):

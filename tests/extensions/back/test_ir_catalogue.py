@@ -381,6 +381,24 @@ HARMLESS = {
     "WidenScalarOneHot": [lambda b: b.apply(ops.OneHot(axis=1), vector(b, I64), 3, 1.0, 0.0)],
     "WidenVectorOperand": [lambda b: b.matmul(image(b), b.random(4, 1))],
     "ZeroEmptyBoxes": [lambda b: boxes(b), lambda b: boxes(b, aligned=True, sampling_ratio=2)],
+    "WidenBeforeStackedWeights": [
+        lambda b: b.matmul(b.parameter("x", (2, None, 4)), b.random(2, 4, 3)),
+        lambda b: b.matmul(b.parameter("x", (None, 4)), b.random(1, 4, 3)),
+        lambda b: b.matmul(b.parameter("x", (None, 4)), b.random(4, 3)),
+        lambda b: b.matmul(b.parameter("x", (None, 4)), b.parameter("y", (2, 4, 3))),
+        lambda b: b.matmul(b.parameter("x", (1, 1, None, 4)), b.random(2, 4, 3)),
+    ],
+    "FenceRegroupedConvolutions": [
+        lambda b: b.concat([strided(b, half) for half in b.split(image(b, 8), 1, 2)], 1),
+        lambda b: b.concat([strided(b, x := image(b)), strided(b, x)], 0),
+        lambda b: b.concat([strided(b, b.relu(half)) for half in b.split(image(b, 8), 1, 2)], 0),
+    ],
+    "FenceShiftedReduction": [
+        lambda b: (x := image(b)) / b.reduce(ops.ReduceSum, x, [3], keep_dims=True),
+        lambda b: (x := image(b)) / b.reduce(ops.ReduceSum, x, [0, 1]),
+        lambda b: b.reduce(ops.ReduceSum, image(b), [3]) * 2,
+        lambda b: (x := b.parameter("x", (3, 3), I32)) - b.reduce(ops.ReduceSum, x, [1]),
+    ],
 }
 # These have no guard but the kind of op.
 ALWAYS = {"PredicatesToComparisons", "SoftPlusTail"}

@@ -59,7 +59,7 @@ FOLDED = {
         "two layers": lambda b: layer(b, x := image(b) * 2) + layer(b, x, np.ones((2, 4, 1, 1))),
     },
     "FoldShiftIntoConsumer": {
-        "the largest shift": lambda b: layer(b, image(b) + 256),
+        "the largest shift": lambda b: layer(b, image(b) + 256, np.full((2, 4, 1, 1), 0.25)),
         "a window of one cell": lambda b: b.convolution(image(b) + 1, b.random(2, 4, 1, 1), padding="same_upper"),
         "a gain that shrinks": lambda b: layer(b, image(b) + 100) / 8,
     },
@@ -90,8 +90,8 @@ KEPT = {
         ),
     },
     "FoldShiftIntoConsumer": {
-        "a large shift": lambda b: layer(b, image(b) + 257),
-        "large weights": lambda b: layer(b, image(b) + 3, np.full((2, 4, 1, 1), 100)),
+        "a large shift": lambda b: layer(b, image(b) + 257, np.full((2, 4, 1, 1), 0.125)),
+        "large weights": lambda b: layer(b, image(b) + 1, np.full((2, 4, 1, 1), 65)),
         "a gain behind": lambda b: (layer(b, image(b) + 100) + 1) * 8,
         "a divisor behind": lambda b: layer(b, image(b) + 100) / 0.125,
         "halves": lambda b: layer(b, image(b, HALF) + 1),
@@ -102,6 +102,9 @@ KEPT = {
         "a huge scale": lambda b: layer(b, image(b) * per_channel(1, 1, 1, 1e30) + 1),
         "a nearly dead channel": lambda b: layer(b, image(b) * per_channel(1, 1, 1, 1 / 65) + 1),
         "a scale for each column": lambda b: layer(b, image(b) * b.positive(3) + 1),
+        "a shift of higher rank": lambda b: layer(
+            b, b.parameter("x", (4, 4, 3)) * b.positive(4, 1) + b.random(1, 4, 1, 1)
+        ),
     },
     "FoldChannelOrderIntoConvolution": {
         "another reader": lambda b: layer(b, twice_read(b, permuted(b))),
