@@ -117,6 +117,17 @@ def readers(port: Port, through: Kinds) -> Iterator[Node]:
         yield from found.readers
 
 
+def downstream(port: Port, is_passed: Callable[[Node], bool]) -> Iterator[Node]:
+    """What reads `port`, directly or behind any number of nodes that are passed."""
+    waiting, seen = list(port.readers), set()
+    while waiting:
+        if (node := waiting.pop()) not in seen:
+            seen.add(node)
+            yield node
+            if is_passed(node):
+                waiting += node.output.readers
+
+
 def sources(port: Port, through: Kinds) -> Iterator[Port]:
     """`port`, and what a few ops of these kinds make it from."""
     return nearby(port, lambda one: one.node.inputs if isinstance(one.op, through) else [])

@@ -11,7 +11,7 @@ from mo.plugin import Builder, Ints, Match, Node, Port, Skip, ops, p
 
 from ...middle.cleanup import is_all
 from .. import formulas
-from .catalogue import MOVERS, PASSED_BY_TRANSPOSE, RUNS_RIGHT, Fencing, Workaround, fenced, readers, sources
+from .catalogue import MOVERS, PASSED_BY_TRANSPOSE, RUNS_RIGHT, Fencing, Workaround, fenced, readers, sources, stored
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -193,6 +193,64 @@ class FenceWeightsScaledByInput(Fencing):
     def example(b: RandomBuilder) -> Port:
         weights = b.apply(ops.Dequantize(), np.ones((5, 3), np.int8), b.positive(5, 1), np.int8(0))
         return b.matmul(b.parameter("x", (2, 5)), weights)
+
+
+def _varying_axes(weights: Port) -> list[set[int]]:
+    """Those along which the scale varies, and those along which the zero point does."""
+    parameters = weights.node.inputs[1:]
+    return [{weights.rank + at for at, size in enumerate(x.shape, -x.rank) if size != 1} for x in parameters]
+
+
+def _is_scaled_by(weights: Port, axes: set[int]) -> bool:
+    """Whether the scale varies along just these axes or along none, and the zero point likewise or along none."""
+    # An axis of size 1 is neither.
+    axes = {axis for axis in axes if weights.shape[axis] != 1}
+    scale, zero = _varying_axes(weights)
+    return scale in (set(), axes) and zero in (set(), scale)
+
+
+class FenceTableScaledByColumn(Fencing):
+    """OpenVINO takes the scales and zero points of a quantized table for those of its rows, or of blocks of a row."""
+
+    pattern = p.op(ops.Gather, p.any("fenced"), p.any())
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        weights = m.fenced.node.inputs[0] if isinstance(m.fenced.op, ops.Reshaping) else m.fenced
+        if not isinstance(weights.op, ops.Dequantize) or stored(weights) is None or weights.rank < 2:
+            return False
+        has_rows = weights.shape[0] == m.fenced.shape[0]
+        return not has_rows or not _is_scaled_by(weights, set(range(weights.rank - 1)))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        table = b.apply(ops.Dequantize(), np.ones((5, 3), np.int8), b.positive(3), np.int8(0))
+        return b.gather(table, b.parameter("ids", (2,), np.int32))
+
+
+class FenceOddlyBlockedWeights(Fencing):
+    """OpenVINO takes reshaped quantized weights for blocks of each output's inputs, with a scale for each block."""
+
+    pattern = p.op(ops.MatMul, p.any(), p.op((ops.Reshape, ops.Transpose), name="fenced", shared=True), name="product")
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        matrix, has_rows_of_outputs = m.fenced, m.op("product", ops.MatMul).transpose_b
+        if isinstance(matrix.op, ops.Transpose):
+            matrix, has_rows_of_outputs = matrix.node.inputs[0], not has_rows_of_outputs
+        if not isinstance(matrix.op, ops.Reshape):
+            return False
+        weights = matrix.node.inputs[0]
+        if not isinstance(weights.op, ops.Dequantize) or stored(weights) is None:
+            return False
+        if (weights.rank, matrix.rank) != (3, 2):
+            return True
+        outputs = 0 if has_rows_of_outputs else -1
+        axes = {0, 1} if has_rows_of_outputs else {0, 2}
+        return weights.shape[outputs] != matrix.shape[outputs] or not _is_scaled_by(weights, axes)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        weights = b.apply(ops.Dequantize(), np.ones((4, 2, 8), np.int8), b.positive(2, 1), np.int8(0))
+        return b.matmul(b.parameter("x", (3, 16)), b.reshape(weights, [4, 16]), transpose_b=True)
 
 
 def _bytes(b: Builder, *shape: int) -> Port:

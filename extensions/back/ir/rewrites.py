@@ -261,6 +261,38 @@ class FenceShiftedReduction(Workaround):
         return x / b.sqrt(b.maximum(b.reduce(ops.ReduceSum, b.power(x, 2), [1]), 0.1))
 
 
+class FenceNormBeforeWideningScale(Fencing):
+    """OpenVINO fuses an RMS norm with its scale, and keeps the norm's shape where the scale has a larger one."""
+
+    _normalized = p.op((ops.Multiply, ops.Divide), name="fenced", shared=True)
+    pattern = p.op(ops.Multiply, _normalized, p.const())
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        is_norm = any(isinstance(port.op, ops.ReduceMean) for port in sources(m.fenced, (ops.Elementwise,)))
+        return is_norm and m.root.output.type.size != m.fenced.type.size
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.parameter("x", (4, 3, 1))
+        mean = b.reduce(ops.ReduceMean, b.power(x, 2), [2], keep_dims=True)
+        return x * b.power(b.sqrt(mean + 0.01), -1) * b.random(2)
+
+
+class FenceTruncationBeforeNonZero(Fencing):
+    """OpenVINO drops a cast in front of NonZero, although a cast to integers makes zeros of fractions."""
+
+    pattern = p.op(ops.NonZero, p.op(ops.Convert, p.any("x"), name="fenced", shared=True))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        return m.x.type.is_float and m.fenced.type.is_integer
+
+    feed = ([0.5, 1.5, 0],)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.apply(ops.NonZero(), b.convert(b.parameter("x", (3,)), np.int32))
+
+
 def _widens(reduction: ops.Reduce, port: Port) -> bool:
     """Whether `port` has a reduced axis at its full size again, as in a normalization, so that nothing is merged."""
     sizes = [port.shape[axis] for axis in reduction.axes if reduction.keep_dims and port.rank == 3]

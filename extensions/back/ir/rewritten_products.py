@@ -15,6 +15,7 @@ from .catalogue import (
     Workaround,
     fenced,
     readers,
+    sources,
     stored,
 )
 
@@ -132,6 +133,29 @@ class FenceAttentionResult(Correction):
         queries, keys, values = b.parameter("q", (3, 1)), b.parameter("k", (1, 3)), b.parameter("v", (3, 1))
         y = b.matmul(b.softmax(b.matmul(queries, keys), 1), values) / b.parameter("divisor", (3, 1))
         return b.select(b.apply(ops.IsFinite(), y), y, 1)
+
+
+class FenceSquareAttention(Correction):
+    """OpenVINO writes the result of attention over the queries if the two have one shape. With as many heads as
+    queries that holds even where it takes in a Transpose on one side only, so it overwrites what it has yet to read."""
+
+    pattern = p.op((ops.MatMul, Attention))
+
+    def corrected(self, b: Builder, node: Node) -> Port | None:
+        shape = node.output.type.static_shape or ()
+        if not _is_attention(node) or len(shape) != 4 or not 1 < shape[1] == shape[2]:
+            return None
+        found = sources(node.inputs[0], (ops.Softmax, ops.Elementwise))
+        products = [node] if isinstance(node.op, Attention) else [x.node for x in found if isinstance(x.op, ops.MatMul)]
+        for product in products:
+            b.graph.set_input(product, 0, fenced(b, product.inputs[0]))
+        return fenced(b, b.apply(node.op, *node.inputs))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        queries, keys, values = (b.parameter(name, (1, 4, 4, 8)) for name in "qkv")
+        scores = b.matmul(b.apply(ops.CumSum(axis=3), queries), keys, transpose_b=True)
+        return b.transpose(b.matmul(b.softmax(scores, 3), values), (0, 2, 1, 3))
 
 
 def _is_attention(node: Node) -> bool:

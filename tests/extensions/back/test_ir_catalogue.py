@@ -187,11 +187,6 @@ HARMLESS = {
         lambda b: snapped(b, b.reduce(ops.ReduceMean, image(b), [1], keep_dims=True)),
     ],
     "FenceRepeatedParts": [lambda b: b.concat([b.split(image(b), 3, 2)[0]] * 2, 3)],
-    "FenceThirdsJoinedElsewhere": [
-        lambda b: b.concat(b.split(image(b, 3), 1, 3)[::-1], 1),
-        lambda b: b.concat(b.split(image(b), 1, 4)[:3], 0),
-        lambda b: b.concat(b.split(image(b), 1, 2), 0),
-    ],
     "FenceDynamicChannels": [
         lambda b: b.reduce(ops.ReduceSum, b.parameter("x", (2, 1, 3)), [2]) * b.random(5),
         lambda b: b.reduce(ops.ReduceSum, b.parameter("x", (None, 5, 3)), [2]) * b.random(5),
@@ -398,6 +393,61 @@ HARMLESS = {
         lambda b: (x := image(b)) / b.reduce(ops.ReduceSum, x, [0, 1]),
         lambda b: b.reduce(ops.ReduceSum, image(b), [3]) * 2,
         lambda b: (x := b.parameter("x", (3, 3), I32)) - b.reduce(ops.ReduceSum, x, [1]),
+    ],
+    "FenceSquareAttention": [
+        lambda b: b.matmul(b.softmax(x := image(b, 2), 3), x),
+        lambda b: b.matmul(b.softmax(x := b.parameter("x", (2, 1, 1, 1)), 3), x),
+        lambda b: b.matmul(b.softmax(x := b.parameter("x", (None, 4, 4, 4)), 3), x),
+        lambda b: b.matmul(b.softmax(x := b.parameter("x", (4, 4, 4)), 2), x),
+        lambda b: b.matmul(x := image(b), x),
+    ],
+    "FenceRejoinedThirds": [
+        lambda b: b.concat(b.split(image(b, 3), 1, 3)[::-1], 1),
+        lambda b: strided(b, b.concat(b.split(image(b), 1, 4)[::-1], 1)),
+        lambda b: strided(b, b.concat([*b.split(image(b, 2), 1, 2), b.parameter("y", (2, 2, 4, 4))], 1)),
+        lambda b: strided(b, b.concat([-part for part in b.split(image(b), 1, [1, 1, 2])], 1)),
+    ],
+    "FenceReorderedChannels": [
+        lambda b: strided(b, b.gather(image(b), [3, 2, 1, 0], 1) * b.random(4, 1, 1)),
+        lambda b: b.apply(ops.PRelu(), b.gather(image(b), [3, 2, 1, 0], 1), b.random(4, 1, 1)),
+        lambda b: strided(b, b.apply(ops.PRelu(), b.gather(image(b), [3, 2, 1, 0], 1), 0.1)),
+        lambda b: strided(b, b.pad(b.gather(image(b), [3, 2, 1, 0], 1), [0] * 4, [0, 0, 1, 1])),
+        lambda b: strided(b, b.apply(ops.PRelu(), b.gather(image(b, 5), [3, 2, 1, 0], 1), b.random(4, 1, 1))),
+        lambda b: strided(
+            b, b.apply(ops.PRelu(), b.gather(image(b), b.parameter("at", (4,), I32), 1), b.random(4, 1, 1))
+        ),
+    ],
+    "FenceGatesOfCell": [
+        lambda b: b.split(b.relu(b.matmul(b.parameter("x", (2, 3)), b.random(3, 4))), 1, 4),
+        lambda b: b.split(b.relu(b.matmul(b.concat([b.parameter("x", (2, 3))] * 2, 1), b.random(6, 3))), 1, 3),
+        lambda b: b.split(b.relu(b.matmul(b.concat([image(b)] * 2, 3), b.random(8, 4))), 3, 4),
+    ],
+    "FenceNormBeforeWideningScale": [
+        lambda b: (x := image(b)) / b.reduce(ops.ReduceMean, x, [3], keep_dims=True) * b.random(4),
+        lambda b: (x := image(b, 1)) / b.relu(x) * b.random(4, 1, 1),
+    ],
+    "FenceTruncationBeforeNonZero": [
+        lambda b: b.apply(ops.NonZero(), b.convert(vector(b), bool)),
+        lambda b: b.apply(ops.NonZero(), b.convert(vector(b, bool), I32)),
+    ],
+    "FenceTableScaledByColumn": [
+        lambda b: b.gather(quantized(b, 5, 3, scale=b.positive(5, 1)), vector(b, I32)),
+        lambda b: b.gather(quantized(b, 5, 3), vector(b, I32)),
+        lambda b: b.gather(quantized(b, 5, scale=b.positive(5)), vector(b, I32)),
+        lambda b: b.gather(b.reshape(quantized(b, 5, 2, 3, scale=b.positive(5, 2, 1)), [5, 6]), vector(b, I32)),
+    ],
+    "FenceOddlyBlockedWeights": [
+        lambda b: b.matmul(
+            b.parameter("x", (1, 6)),
+            b.reshape(quantized(b, 5, 2, 3, scale=b.positive(5, 2, 1)), [5, 6]),
+            transpose_b=True,
+        ),
+        lambda b: b.matmul(
+            b.parameter("x", (1, 6)), b.reshape(quantized(b, 2, 3, 5, scale=b.positive(2, 1, 5)), [6, 5])
+        ),
+        lambda b: b.matmul(b.parameter("x", (1, 6)), b.transpose(b.reshape(quantized(b, 5, 2, 3), [5, 6]), (1, 0))),
+        lambda b: b.matmul(vector(b), b.transpose(quantized(b, 2, 3), (1, 0))),
+        lambda b: b.matmul(vector(b), b.reshape(b.parameter("y", (6,)), [3, 2])),
     ],
 }
 # These have no guard but the kind of op.
