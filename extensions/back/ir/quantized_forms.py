@@ -116,6 +116,20 @@ class FenceQuantizedProduct(Fencing):
         return _snapped(b, b.matmul(b.parameter("x", (6, 1, 3, 3)), b.random(3, 3))) * b.positive(3, 1)
 
 
+class FenceScaledLevels(Fencing):
+    """OpenVINO folds a factor into the FakeQuantize in front, whose kernels mostly have ranges for axes 0 and 1 only."""
+
+    pattern = p.op((ops.Multiply, ops.Divide), p.op(ops.FakeQuantize, name="fenced"), p.const("factor"))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        later_sizes = b.to_rank(m.factor, m.root.output.rank).shape[2:]
+        return stored(m.fenced) is None and not set(later_sizes) <= {1}
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return _snapped(b, b.reduce(ops.ReduceMean, b.parameter("x", (2, 17, 5, 8)), [3])) * b.positive(5)
+
+
 class FenceProductBeforeFakeQuantize(Fencing):
     """OpenVINO fuses a FakeQuantize into the MatMul in front, and fails if its ranges vary along the rows."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mo.plugin import Builder, Match, Port, Skip, ops, p
+from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
 from ...middle.linear import cancels, magnitude
 from .attention import Attention
@@ -218,6 +218,12 @@ class FenceShiftBeforeScale(Fencing):
         return (b.parameter("x", (3,)) - [1000.01, 999.97, 1000.03]) / [0.03, 0.07, 0.09]
 
 
+def _views(node: Node, x: Port) -> bool:
+    """OpenVINO also reshapes the operands of a product, and those that lack axes."""
+    is_widened = isinstance(node.op, ops.Elementwise) and node.output.rank > x.rank
+    return is_widened or isinstance(node.op, (*_VIEWS, ops.MatMul))
+
+
 class CopyBeforeSharedTranspose(Workaround):
     """OpenVINO lets a window op read a channels-last tensor in place, and loses it if another op views it too."""
 
@@ -228,7 +234,7 @@ class CopyBeforeSharedTranspose(Workaround):
         for node in dict.fromkeys(node.inputs[0].node for node in b.graph.nodes_of(ops.Window)):
             if not isinstance(node.op, ops.Transpose) or not (x := node.inputs[0]).node.inputs:
                 continue
-            if any(isinstance(reader.op, _VIEWS) and reader is not node for reader, _ in x.uses):
+            if any(_views(reader, x) for reader in x.readers if reader is not node):
                 b.scope = node.name
                 b.graph.set_input(node, 0, fenced(b, x))
 

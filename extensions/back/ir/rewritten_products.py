@@ -137,7 +137,8 @@ class FenceAttentionResult(Correction):
 
 class FenceSquareAttention(Correction):
     """OpenVINO writes the result of attention over the queries if the two have one shape. With as many heads as
-    queries that holds even where it takes in a Transpose on one side only, so it overwrites what it has yet to read."""
+    queries that holds even where it takes in a Transpose on one side only, so it overwrites what it has yet to read.
+    It may then also mistake a Transpose of the keys."""
 
     pattern = p.op((ops.MatMul, Attention))
 
@@ -148,7 +149,8 @@ class FenceSquareAttention(Correction):
         found = sources(node.inputs[0], (ops.Softmax, ops.Elementwise))
         products = [node] if isinstance(node.op, Attention) else [x.node for x in found if isinstance(x.op, ops.MatMul)]
         for product in products:
-            b.graph.set_input(product, 0, fenced(b, product.inputs[0]))
+            for position in (0, 1):
+                b.graph.set_input(product, position, fenced(b, product.inputs[position]))
         return fenced(b, b.apply(node.op, *node.inputs))
 
     @staticmethod

@@ -303,22 +303,6 @@ class MultiplyOutDFTForSse41(_ForSse41):
         return b.apply(ops.DFT(axis=0), b.parameter("x", (4, 2)), 6)
 
 
-class FenceScaledLevelsForSse41(_ForSse41):
-    """OpenVINO folds a factor into the FakeQuantize in front, but on SSE4.1 has ranges only for axes 0 and 1."""
-
-    stage = "finish"
-    pattern = p.op((ops.Multiply, ops.Divide), p.op(ops.FakeQuantize, name="snapped"), p.const("factor"))
-
-    def simpler(self, b: Builder, m: Match) -> Port | Skip:
-        if set(b.to_rank(m.factor, m.root.output.rank).shape[2:]) <= {1}:
-            return RUNS_RIGHT
-        return fence_operands(b, m.root, lambda port: port is m.snapped)
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return b.elementwise(ops.FakeQuantize(levels=256), b.parameter("x", (3, 4, 2)), -4, 4, -4, 4) * b.random(2)
-
-
 class FenceQuantizedWeightsForSse41(_ForSse41):
     """OpenVINO cannot multiply by 8-bit weights on SSE4.1, so a fence makes it widen them as it loads them."""
 

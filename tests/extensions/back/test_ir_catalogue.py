@@ -449,6 +449,10 @@ HARMLESS = {
         lambda b: b.matmul(vector(b), b.transpose(quantized(b, 2, 3), (1, 0))),
         lambda b: b.matmul(vector(b), b.reshape(b.parameter("y", (6,)), [3, 2])),
     ],
+    "FenceScaledLevels": [
+        lambda b: snapped(b, image(b)) * b.positive(4, 1, 1),
+        lambda b: snapped(b, b.random(2, 2, 2)) * b.positive(2),
+    ],
 }
 # These have no guard but the kind of op.
 ALWAYS = {"PredicatesToComparisons", "SoftPlusTail"}
