@@ -60,6 +60,30 @@ class FenceDeepProduct(Workaround):
         ]
 
 
+class FenceEinsumBeforeConstants(Workaround):
+    """OpenVINO makes a MatMul of an Einsum, and then fails to fuse a vector of constants into it if its last size is
+    dynamic, or was moved there past a size of 1."""
+
+    stage = "finish"
+    pattern = p.op((ops.Binary, ops.FakeQuantize))
+
+    def rewrite(self, b: Builder, m: Match) -> Port | Skip:
+        if not any(_is_stored(port) and port.type.size != 1 for port in m.root.inputs):
+            return RUNS_RIGHT
+        return fence_operands(b, m.root, lambda port: any(map(self._is_at_risk, _chain(port))))
+
+    def _is_at_risk(self, port: Port) -> bool:
+        if not isinstance(port.op, ops.Einsum) or port.rank < 2:
+            return False
+        return not isinstance(port.shape[-1], int) or port.shape[-2] == 1
+
+    feed = (np.ones((2, 3, 3)), np.ones((2, 3, 4)))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.einsum("abc,abd->acd", b.parameter("x", (2, 3, 3)), b.parameter("y", (2, 3, None))) + b.random(4)
+
+
 class FenceSumBehindConvolution(Workaround):
     """OpenVINO fuses a sum and constants for each channel into a convolution. That is wrong for a grouped one whose
     dynamic sizes come to one pixel, and on SSE4.1 for one in one or three dimensions."""

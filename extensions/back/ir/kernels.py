@@ -13,7 +13,7 @@ from mo.plugin import Builder, Dim, Match, Node, Port, Skip, ops, p
 
 from .. import formulas
 from ..regions import position_sensitive_means
-from .catalogue import RUNS_RIGHT, Correction, Workaround, fenced, sources
+from .catalogue import RUNS_RIGHT, Correction, Workaround, fenced
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -206,21 +206,19 @@ class BatchedGatherAsGatherND(Workaround):
 
 
 class CropGatherElements(Correction):
-    """OpenVINO wants the data no larger than the indices along every axis but the indexed one, and removes a Slice that
-    crops them unless a fence hides it."""
+    """OpenVINO wants the data no larger than the indices along every axis but the indexed one, and removes a Slice in
+    front unless a fence hides it."""
 
     pattern = p.op(ops.GatherElements)
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
         op, (x, indices) = node.op, node.inputs
         assert isinstance(op, ops.GatherElements)
-        if isinstance(x.op, ops.Slice) and indices in sources(x.node.inputs[2], (ops.Gather, ops.ShapeOf)):
-            return b.apply(op, fenced(b, x), indices)
         sizes = zip(b.flexible(x).shape, b.flexible(indices).shape, strict=True)
         axes = [axis for axis, (own, wanted) in enumerate(sizes) if axis != op.axis and own != wanted]
-        if not axes:
-            return None
-        return b.apply(op, fenced(b, b.slice(x, axes, [0] * len(axes), b.shape_of(indices, axes))), indices)
+        if axes:
+            x = b.slice(x, axes, [0] * len(axes), b.shape_of(indices, axes))
+        return b.apply(op, fenced(b, x), indices) if isinstance(x.op, ops.Slice) else None
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

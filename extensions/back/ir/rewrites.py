@@ -42,34 +42,6 @@ class KeepSpatialScaleOutOfWeights(Fencing):
         return b.convolution(b.parameter("x", (1, 4, 2, 4)) * b.random(4), b.random(4, 4, 2, 4), pads_begin=(1, 3))
 
 
-class FencePadBeforeTransposedConvolution(Fencing):
-    """OpenVINO folds a Pad into a transposed convolution, and gets the size wrong."""
-
-    pattern = p.op(ops.ConvolutionTranspose, p.op(ops.Pad, name="fenced", shared=True), p.any())
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        x = b.pad(b.parameter("x", (1, 3, 3, 8)), [0] * 4, [0, 0, 1, 0])
-        return b.convolution_transpose(x, b.random(3, 4, 3, 3), strides=(2, 2), pads_end=(1, 1))
-
-
-class FencePadBeforeSamePool(Fencing):
-    """OpenVINO folds a Pad into an AvgPool or a convolution that works out its own padding, and so loses one."""
-
-    pattern = p.op((ops.AvgPool, ops.Convolution), p.op(ops.Pad, name="fenced", shared=True), ..., name="layer")
-
-    def is_affected(self, b: Builder, m: Match) -> bool:
-        return m.op("layer", ops.Window).padding != "explicit"
-
-    @staticmethod
-    def example(b: RandomBuilder) -> list[Port]:
-        x, y = (b.pad(b.parameter(name, (None, 5, None, None)), [0, 0, 1, 1], [0, 0, 1, 0]) for name in "xy")
-        return [
-            b.avg_pool(x, (3, 3), strides=(2, 1), padding="same_upper", count_padding=True),
-            b.convolution(y, b.random(2, 5, 3, 3), padding="same_upper"),
-        ]
-
-
 class FenceUnsqueezeBeforeReduction(Fencing):
     """OpenVINO misplaces the new axes when it moves an Unsqueeze, or such a Reshape, behind a reduction that keeps
     its axes."""

@@ -453,6 +453,23 @@ HARMLESS = {
         lambda b: snapped(b, image(b)) * b.positive(4, 1, 1),
         lambda b: snapped(b, b.random(2, 2, 2)) * b.positive(2),
     ],
+    "FenceEinsumBeforeConstants": [
+        lambda b: b.einsum("ab,bc->ac", b.parameter("x", (2, 3)), b.parameter("y", (3, 4))) + b.random(4),
+        lambda b: b.einsum("ab,bc->ac", b.parameter("x", (1, 3)), b.parameter("y", (3, None))) + 2,
+        lambda b: b.matmul(b.parameter("x", (1, 3)), b.random(3, 4)) + b.random(4),
+    ],
+    "FenceBlocksBeforeConvolution": [
+        lambda b: strided(b, b.apply(ops.SpaceToBatch(block=(1, 1, 2, 2)), image(b), [0] * 4, [0] * 4)),
+        lambda b: b.apply(
+            ops.BatchToSpace(block=(1, 1, 2, 2)),
+            strided(b, b.relu(b.apply(ops.SpaceToBatch(block=(1, 1, 2, 2)), image(b), [0] * 4, [0] * 4))),
+            [0] * 4,
+            [0] * 4,
+        ),
+    ],
+    "FencePadBeforeSpaceToDepth": [
+        lambda b: b.apply(ops.SpaceToDepth(block=2), b.pad(image(b), [0] * 4, [0, 0, 2, 2])),
+    ],
 }
 # These have no guard but the kind of op.
 ALWAYS = {"PredicatesToComparisons", "SoftPlusTail"}
