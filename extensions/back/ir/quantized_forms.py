@@ -113,11 +113,11 @@ class FenceQuantizedProduct(Fencing):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return _snapped(b, b.matmul(b.parameter("x", (6, 1, 3, 3)), b.random(3, 3))) * b.positive(3, 1)
+        return _snapped(b, b.matmul(b.parameter("x", (6, 3, 3)), b.random(3, 3))) * b.positive(3, 1)
 
 
 class FenceScaledLevels(Fencing):
-    """OpenVINO folds a factor into the FakeQuantize in front, whose kernels mostly have ranges for axes 0 and 1 only."""
+    """OpenVINO folds a factor into the FakeQuantize in front, where most kernels have ranges on axes 0 and 1 only."""
 
     pattern = p.op((ops.Multiply, ops.Divide), p.op(ops.FakeQuantize, name="fenced"), p.const("factor"))
 

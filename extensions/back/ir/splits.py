@@ -68,7 +68,7 @@ class FenceReorderedChannels(Correction):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        rectified = b.apply(ops.PRelu(), b.gather(b.parameter("x", (1, 3, 4, 4)), [2, 1, 0], 1), b.random(3, 1, 1))
+        rectified = b.apply(ops.PRelu(), b.gather(b.parameter("x", (1, 3, 4, 4)), [-1, 1, 0], 1), b.random(3, 1, 1))
         return b.convolution(rectified, b.random(2, 3, 1, 1))
 
 

@@ -105,6 +105,10 @@ def rectified(b, negative):
     return b.relu(x) + negative(x) * b.random(3)
 
 
+def blocks(b, kind, x):
+    return b.apply(kind(block=(1, 1, 2, 2)), x, [0] * 4, [0] * 4)
+
+
 def turned(b, x):
     first, second = b.split(x, -1, 2)
     return b.concat([-second, first], -1)
@@ -459,13 +463,8 @@ HARMLESS = {
         lambda b: b.matmul(b.parameter("x", (1, 3)), b.random(3, 4)) + b.random(4),
     ],
     "FenceBlocksBeforeConvolution": [
-        lambda b: strided(b, b.apply(ops.SpaceToBatch(block=(1, 1, 2, 2)), image(b), [0] * 4, [0] * 4)),
-        lambda b: b.apply(
-            ops.BatchToSpace(block=(1, 1, 2, 2)),
-            strided(b, b.relu(b.apply(ops.SpaceToBatch(block=(1, 1, 2, 2)), image(b), [0] * 4, [0] * 4))),
-            [0] * 4,
-            [0] * 4,
-        ),
+        lambda b: strided(b, blocks(b, ops.SpaceToBatch, image(b))),
+        lambda b: blocks(b, ops.BatchToSpace, strided(b, b.relu(blocks(b, ops.SpaceToBatch, image(b))))),
     ],
     "FencePadBeforeSpaceToDepth": [
         lambda b: b.apply(ops.SpaceToDepth(block=2), b.pad(image(b), [0] * 4, [0, 0, 2, 2])),
