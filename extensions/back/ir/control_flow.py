@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mo.plugin import Builder, Node, Port, ops, p
 
-from .catalogue import Correction, fenced
+from .catalogue import MOVERS, Correction, Workaround, fenced, sources
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -63,3 +64,26 @@ class ReadGrowingValues(Correction):
     def example(b: RandomBuilder) -> Port:
         x = b.parameter("x", (1,))
         return b.loop(3, True, [x, x], lambda _, state: (True, [b.concat([state[0], x], 0), state[1] + x], []))[1]
+
+
+class CopyValuesThatChangePlaces(Workaround):
+    """OpenVINO hands a Loop's carried values on one after another, so it loses one that another takes over as it is.
+    It fails on one that takes over a value from outside."""
+
+    stage = "finish"
+
+    def run(self, b: Builder) -> None:
+        for loop in b.graph.nodes_of(ops.Loop):
+            op = loop.op
+            assert isinstance(op, ops.Loop)
+            inside = Builder(op.body)
+            for own, result in zip(op.body.inputs[1:], op.body.results[1 : 1 + op.carried], strict=False):
+                (port,) = result.inputs
+                if port is not own and any(isinstance(found.op, ops.Parameter) for found in sources(port, MOVERS)):
+                    inside.scope = result.name
+                    op.body.set_input(result, 0, fenced(inside, port))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Sequence[Port]:
+        first = [b.parameter("x", (2,)), b.parameter("y", (2,))]
+        return b.loop(3, True, first, lambda _, state: (True, [state[0] + state[1], state[0]], []))

@@ -8,7 +8,7 @@ import numpy as np
 
 from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
-from .catalogue import RUNS_RIGHT, Workaround, fence_operands, nearby, sources, stored
+from .catalogue import RUNS_RIGHT, Fence, Workaround, fence_operands, nearby, sources, stored
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -60,9 +60,9 @@ class FenceDeepProduct(Workaround):
         ]
 
 
-class FenceEinsumBeforeConstants(Workaround):
-    """OpenVINO makes a MatMul of an Einsum, and then fails to fuse a vector of constants into it if its last size is
-    dynamic, or was moved there past a size of 1."""
+class FenceProductOfOpenWidth(Workaround):
+    """OpenVINO fails to fuse a vector of constants into a product whose last size is dynamic, or into an Einsum that
+    moves it there past a size of 1."""
 
     stage = "finish"
     pattern = p.op((ops.Binary, ops.FakeQuantize))
@@ -73,9 +73,9 @@ class FenceEinsumBeforeConstants(Workaround):
         return fence_operands(b, m.root, lambda port: any(map(self._is_at_risk, _chain(port))))
 
     def _is_at_risk(self, port: Port) -> bool:
-        if not isinstance(port.op, ops.Einsum) or port.rank < 2:
+        if not isinstance(port.op, ops.MatMul | ops.Einsum) or port.rank < 2:
             return False
-        return not isinstance(port.shape[-1], int) or port.shape[-2] == 1
+        return not isinstance(port.shape[-1], int) or (isinstance(port.op, ops.Einsum) and port.shape[-2] == 1)
 
     feed = (np.ones((2, 3, 3)), np.ones((2, 3, 4)))
 
@@ -155,7 +155,7 @@ def _chain(port: Port) -> list[Port]:
 
 
 def _is_stored(port: Port) -> bool:
-    return stored(port) is not None
+    return stored(port.node.inputs[0] if isinstance(port.op, Fence) else port) is not None
 
 
 def _has_channel_constants(node: Node, lowest_rank: int) -> bool:

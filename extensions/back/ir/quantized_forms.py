@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # OpenVINO fuses a FakeQuantize into these, with its ranges along axis 1.
 _FUSE_BY_CHANNEL = (ops.Window, ops.Reduce, ops.Interpolate, ops.MVN, ops.NormalizeL2)
+_ARITHMETIC = (ops.Multiply, ops.Divide, ops.Add, ops.Subtract)
 # These pass a zero on, and those tell it from a tiny number.
 _KEEP_ZERO = (
     *MOVERS, ops.Concat, ops.Split, ops.Gather, ops.Tile, ops.Pad, ops.Select, ops.Relu, ops.Abs, ops.Negative,
@@ -160,18 +161,32 @@ class FenceReductionBeforeFakeQuantize(Fencing):
 
 
 class FenceScaleBeforeFakeQuantize(Fencing):
-    """OpenVINO folds a scale or a shift for each channel wrongly into a FakeQuantize whose later axes are dynamic."""
+    """OpenVINO folds a scale or a shift for each channel wrongly into a FakeQuantize that has dynamic sizes, or
+    that a Concat reads."""
 
-    _arithmetic = (ops.Multiply, ops.Divide, ops.Add, ops.Subtract)
-    pattern = p.op(ops.FakeQuantize, p.op(_arithmetic, p.any("x"), p.const("factor"), name="fenced", shared=True), ...)
+    pattern = p.op(ops.FakeQuantize, p.any("fenced"), ...)
 
     def is_affected(self, b: Builder, m: Match) -> bool:
-        is_dynamic = not all(isinstance(size, int) for size in m.fenced.shape[2:])
-        return is_dynamic and m.factor.type.size != 1 and not isinstance(m.x.op, ops.Convolution)
+        is_joined = any(isinstance(node.op, ops.Concat) for node in m.root.output.readers)
+        if m.fenced.type.static_shape is not None and not is_joined and not self.context.options.lacks_avx:
+            return False
+        # OpenVINO removes these where the ranges do their work, and the movers that change nothing.
+        found = sources(m.fenced, (ops.Relu, ops.Clamp, *MOVERS))
+        return any(self._is_folded(port) for port in found if isinstance(port.op, _ARITHMETIC))
+
+    def _is_folded(self, port: Port) -> bool:
+        x, factor = sorted(port.node.inputs, key=lambda operand: stored(operand) is not None)
+        if stored(factor) is None or factor.type.size == 1 or isinstance(x.op, ops.Convolution):
+            return False
+        sizes = (1,) * (port.rank - factor.rank) + factor.shape
+        return factor.type.size in sizes[:2] or not all(isinstance(size, int) for size in port.shape[2:])
 
     @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return _snapped(b, b.parameter("x", (1, 8, None, None)) * b.positive(8, 1, 1))
+    def example(b: RandomBuilder) -> list[Port]:
+        return [
+            _snapped(b, b.parameter("x", (1, 8, None, None)) * b.positive(8, 1, 1)),
+            _snapped(b, b.parameter("y", (None, 3, 4, 4)) + b.positive(1, 3, 1, 1)),
+        ]
 
 
 class FenceNegativeScaleBeforeFakeQuantize(Fencing):
@@ -273,14 +288,15 @@ def _bytes(b: Builder, *shape: int) -> Port:
 
 
 class FenceOddQuantizedProduct(Fencing):
-    """OpenVINO fails on a product with quantized weights that have more axes than the data, or on constant data."""
+    """OpenVINO fails on a product with quantized weights that have more axes than the data or than three, or on
+    constant data."""
 
     _weights = p.op((ops.Dequantize, ops.FakeQuantize), p.const(), ..., name="fenced", shared=True)
     pattern = p.op(ops.MatMul, p.any("x"), _weights)
 
     def is_affected(self, b: Builder, m: Match) -> bool:
         operands = m.x.node.inputs if isinstance(m.x.op, ops.Dequantize) else [m.x]
-        return m.fenced.rank > m.x.rank or all(port.constant for port in operands)
+        return m.fenced.rank > min(m.x.rank, 3) or all(port.constant for port in operands)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

@@ -108,6 +108,36 @@ class TransposeTinyProductForSse41(_ForSse41):
         ]
 
 
+class PadTinyEinsumForSse41(_ForSse41):
+    """OpenVINO makes plain products of an Einsum, which on SSE4.1 are wrong for matrices of at most 2 x 2. So zeros
+    lengthen the summed axes."""
+
+    stage = "finish"
+    once = True
+    pattern = p.op(ops.Einsum, name="product")
+
+    def simpler(self, b: Builder, m: Match) -> Port | Skip:
+        left, _, kept = m.op("product", ops.Einsum).equation.partition("->")
+        operands = list(zip(m.root.inputs, left.split(","), strict=True))
+        axes = [pair for x, term in operands for pair in zip(term, b.flexible(x).shape, strict=True)]
+        long = {letter for letter, size in axes if isinstance(size, int) and size > 2}
+        short = {letter for letter, _ in axes if left.count(letter) > 1} - long - set(kept)
+        if not short:
+            return RUNS_RIGHT
+        # An axis of size 1 that is broadcast stays so.
+        wide = {letter for x, term in operands for letter, size in zip(term, x.shape, strict=True) if size != 1}
+
+        def padded(x: Port, term: str) -> Port:
+            grows = [at in short and (size != 1 or at not in wide) for at, size in zip(term, x.shape, strict=True)]
+            return b.pad(x, [0] * x.rank, [2 * flag for flag in grows]) if any(grows) else x
+
+        return b.apply(m.root.op, *(padded(x, term) for x, term in operands))
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.einsum("ab,bc->ac", b.parameter("x", (2, 1)), b.parameter("y", (1, 2)))
+
+
 class FenceSingleChannelForSse41(_ForSse41):
     """On SSE4.1, OpenVINO loses a convolution that it fuses with a sum, if dynamic sizes leave a sample one value."""
 

@@ -457,7 +457,7 @@ HARMLESS = {
         lambda b: snapped(b, image(b)) * b.positive(4, 1, 1),
         lambda b: snapped(b, b.random(2, 2, 2)) * b.positive(2),
     ],
-    "FenceEinsumBeforeConstants": [
+    "FenceProductOfOpenWidth": [
         lambda b: b.einsum("ab,bc->ac", b.parameter("x", (2, 3)), b.parameter("y", (3, 4))) + b.random(4),
         lambda b: b.einsum("ab,bc->ac", b.parameter("x", (1, 3)), b.parameter("y", (3, None))) + 2,
         lambda b: b.matmul(b.parameter("x", (1, 3)), b.random(3, 4)) + b.random(4),
@@ -468,6 +468,10 @@ HARMLESS = {
     ],
     "FencePadBeforeSpaceToDepth": [
         lambda b: b.apply(ops.SpaceToDepth(block=2), b.pad(image(b), [0] * 4, [0, 0, 2, 2])),
+    ],
+    "CopyValuesThatChangePlaces": [
+        lambda b: looped(b, b.add),
+        lambda b: looped(b, lambda kept, x: kept),
     ],
 }
 # These have no guard but the kind of op.
