@@ -1,6 +1,7 @@
 """Checks random graphs on a runtime, and prints each failure shrunk: python -m tests.random_graphs ir 0 5000."""
 
 import argparse
+import functools
 import sys
 from collections import Counter
 
@@ -9,6 +10,8 @@ import numpy as np
 from mo.graph.text import format_graph
 from tests.isolation import Crash, isolated
 from tests.random_graphs.cases import Case
+from tests.random_graphs.growing import RandomGraph
+from tests.random_graphs.near_misses import NearMiss
 from tests.random_graphs.shrinking import REFUSAL, shrunk, verdict
 from tests.support import load_runtime, written
 
@@ -16,19 +19,19 @@ from tests.support import load_runtime, written
 _BATCH = 25
 
 
-def _suspects(seeds, target):
+def _suspects(seeds, draw):
     found = []
     for seed in seeds:
         try:
-            if Case.drawn(seed, target).check():
+            if draw(seed).check():
                 found.append(seed)
         except Exception:
             found.append(seed)
     return found
 
 
-def report(seed, target):
-    case = Case.drawn(seed, target)
+def report(seed, draw):
+    case = draw(seed)
     failure = verdict(case)
     if failure is None:
         return None
@@ -51,7 +54,9 @@ def main():
     parser.add_argument("target", choices=["ir", "onnx"])
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("count", type=int)
+    parser.add_argument("--near-misses", action="store_true", help="draw variations on what the runtimes fuse")
     given = parser.parse_args()
+    draw = functools.partial(Case.drawn, target=given.target, generator=NearMiss if given.near_misses else RandomGraph)
     np.seterr(all="ignore")
     # Loads the passes and the runtime once, for all the processes.
     load_runtime()
@@ -60,10 +65,10 @@ def main():
     for start in range(0, len(seeds), _BATCH):
         batch = seeds[start : start + _BATCH]
         try:
-            suspects, crashed = isolated(_suspects, batch, given.target), False
+            suspects, crashed = isolated(_suspects, batch, draw), False
         except Crash:
             suspects, crashed = batch, True
-        failures = [failure for seed in suspects if (failure := report(seed, given.target))]
+        failures = [failure for seed in suspects if (failure := report(seed, draw))]
         culprits.update(failure.culprit for failure in failures)
         if len(failures) < (1 if crashed else len(suspects)):
             print(f"a seed of {batch} fails only at times")

@@ -76,9 +76,9 @@ class Case:
     optimized: bool = False
 
     @classmethod
-    def drawn(cls, seed, target):
+    def drawn(cls, seed, target, generator=RandomGraph):
         rng = np.random.default_rng([seed, 1])
-        d = RandomGraph(seed, dynamic=rng.random() < 0.5)
+        d = generator(seed, dynamic=rng.random() < 0.5)
         feeds = [[d.runs[port][size][0] for port in d.graph.inputs] for size in range(len(d.sizes))]
         options = {"target": target, "compress_to_fp16": bool(rng.random() < 0.25)}
         if target == "onnx":
@@ -127,13 +127,10 @@ class Case:
     def fp16_tolerance(self, wanted):
         """Ten times what the rounding of the source's own weights does. Infinite if that tips a comparison."""
         worst = 0.0
-        for direction in (1, -1):
-            rng = np.random.default_rng(0)
+        for spoil in (_shaking(1e-3), _shaking(-1e-3), lambda values: values.astype(np.float16)):
 
-            def rounded(node, operands, rng=rng, direction=direction):
-                if not isinstance(node.op, _LAYERS):
-                    return operands
-                return [_shaken(port, direction * 1e-3, rng) for port in operands]
+            def rounded(node, operands, spoil=spoil):
+                return [_spoiled(port, spoil) for port in operands] if isinstance(node.op, _LAYERS) else operands
 
             shaken = self.part(self.graph.outputs, change=rounded)
             worst = max(worst, _error(shaken.wanted(), wanted))
@@ -170,11 +167,16 @@ def _loses_channels(d):
     return any(d.evaluated(port.node.inputs[0])[1][0].shape != d.runs[port][1][0].shape for port in ports)
 
 
-def _shaken(port, amount, rng):
+def _shaking(amount):
+    rng = np.random.default_rng(0)
+    return lambda values: values * (1 + amount * rng.choice([-1, 1], values.shape))
+
+
+def _spoiled(port, spoil):
     if port.constant is None or not port.type.is_float:
         return port
     values = port.constant.numpy()
-    return np.asarray(values * (1 + amount * rng.choice([-1, 1], values.shape)), values.dtype)
+    return np.asarray(spoil(values), values.dtype)
 
 
 def _error(got, wanted):

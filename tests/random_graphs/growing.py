@@ -44,6 +44,9 @@ class RandomGraph(Draw):
         super().__init__(seed, dynamic=False)
         self.stored, self.runs, self.offered = [], {}, None
         self.noise = np.random.default_rng(seed)
+        self.grow(dynamic)
+
+    def grow(self, dynamic):
         # Equal sizes hide nothing from a pass that tells axes apart by their sizes, and everything from its tests.
         side = self.int(3, 5)
         self.sizes = self.pick((4, 7), (side, 6), (2, 5), (6, 1)) if dynamic else (4,)
@@ -54,10 +57,13 @@ class RandomGraph(Draw):
         for number in range(self.int(3, 14)):
             self.scope = f"n{number}"
             x = self.pool[-1] if self.int(0, 3) else self.pick(*self.pool)
-            self._try(self.pick(*(function for function, kinds, _ in STEPS if x.dtype.kind in kinds)), x)
+            self.take_step(x)
         ends = [port for port in self.pool[:-1] if port.node.inputs and (not port.uses or not self.int(0, 9))]
         for at, port in enumerate([self.pool[-1], *ends[:3]]):
             self.output(port, f"y{at}")
+
+    def take_step(self, x):
+        self.attempt(self.pick(*(function for function, kinds, _ in STEPS if x.dtype.kind in kinds)), x)
 
     def fresh(self, dims, dtype=F32, low=-2.5, high=2.5):
         """A new input. Each dynamic axis must be one that an input has already, or a new one."""
@@ -131,9 +137,9 @@ class RandomGraph(Draw):
         error = _NOISE * size * self.noise.choice([-1, 1], plain.shape)
         return [plain, np.asarray(first + error, plain.dtype), np.asarray(second - error, plain.dtype)]
 
-    def _try(self, function, x):
+    def attempt(self, function, *operands):
         try:
-            results = function(self, x) or ()
+            results = function(self, *operands) or ()
             for y in [results] if isinstance(results, Port) else results:
                 if y.constant is None and y.rank < 6 and all(map(_can_be_compared, self.evaluated(y))):
                     self.pool.append(y)
