@@ -161,15 +161,15 @@ class FenceReductionBeforeFakeQuantize(Fencing):
 
 
 class FenceScaleBeforeFakeQuantize(Fencing):
-    """OpenVINO folds a scale or a shift for each channel wrongly into a FakeQuantize that has dynamic sizes,
-    that follows a Clamp, or that a Concat reads."""
+    """OpenVINO folds a scale or a shift for each channel wrongly into a FakeQuantize that has dynamic sizes
+    or two levels, that follows a Clamp, or that a Concat reads."""
 
-    pattern = p.op(ops.FakeQuantize, p.any("fenced"), ...)
+    pattern = p.op(ops.FakeQuantize, p.any("fenced"), ..., name="snapped")
 
     def is_affected(self, b: Builder, m: Match) -> bool:
-        is_joined = any(isinstance(node.op, ops.Concat) for node in m.root.output.readers)
+        is_joined = any(isinstance(node.op, ops.Concat) for node in m.snapped.readers)
         is_plain = m.fenced.type.static_shape is not None and not is_joined and not isinstance(m.fenced.op, ops.Clamp)
-        if is_plain and not self.context.options.lacks_avx:
+        if is_plain and m.op("snapped", ops.FakeQuantize).levels > 2 and not self.context.options.lacks_avx:
             return False
         # OpenVINO removes these where the ranges do their work, and the movers that change nothing.
         found = sources(m.fenced, (ops.Relu, ops.Clamp, *MOVERS))

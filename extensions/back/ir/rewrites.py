@@ -203,7 +203,8 @@ class CopyBeforeSharedTranspose(Workaround):
     run_after = ("WidenBeforeBroadcast", "FenceReductionBeforeFakeQuantize")
 
     def run(self, b: Builder) -> None:
-        for node in dict.fromkeys(node.inputs[0].node for node in b.graph.nodes_of(ops.Window)):
+        read = (port for layer in b.graph.nodes_of(ops.Window) for port in sources(layer.inputs[0], (ops.Reshaping,)))
+        for node in dict.fromkeys(port.node for port in read):
             if not isinstance(node.op, ops.Transpose) or not (x := node.inputs[0]).node.inputs:
                 continue
             if any(_views(reader, x) for reader in x.readers if reader is not node):

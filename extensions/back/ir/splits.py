@@ -18,14 +18,15 @@ def _part_behind(port: Port) -> Port | None:
 
 
 class FenceRepeatedParts(Workaround):
-    """OpenVINO turns a Split whose parts a Concat repeats into a resize. That takes only some element types, and the
-    Concat's axis is ignored."""
+    """OpenVINO turns a Split whose parts a Concat repeats into a resize. That takes only some element types,
+    ignores the Concat's axis, and takes dynamic parts to have one cell."""
 
     stage = "finish"
     pattern = p.op(ops.Concat, p.op(ops.Split, name="part", shared=True), p.any("part"), ..., name="joined")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if m.part.type.is_float and m.op("part", ops.Split).axis == m.op("joined", ops.Concat).axis:
+        axis = m.op("part", ops.Split).axis
+        if m.part.type.is_float and axis == m.op("joined", ops.Concat).axis and isinstance(m.part.shape[axis], int):
             return RUNS_RIGHT
         return b.apply(m.root.op, fenced(b, m.part), *m.root.inputs[1:])
 

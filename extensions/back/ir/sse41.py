@@ -128,7 +128,8 @@ class PadTinyEinsumForSse41(_ForSse41):
         wide = {letter for x, term in operands for letter, size in zip(term, x.shape, strict=True) if size != 1}
 
         def padded(x: Port, term: str) -> Port:
-            grows = [at in short and (size != 1 or at not in wide) for at, size in zip(term, x.shape, strict=True)]
+            broadcast = wide - {letter for letter, size in zip(term, x.shape, strict=True) if size != 1}
+            grows = [letter in short - broadcast for letter in term]
             return b.pad(x, [0] * x.rank, [2 * flag for flag in grows]) if any(grows) else x
 
         return b.apply(m.root.op, *(padded(x, term) for x, term in operands))
