@@ -35,9 +35,9 @@ def load_runtime():
     _core.get_versions("CPU")
 
 
-def compiled(model):
+def compiled(model, *, integer_kernels=False):
     """`model` is a path or an ov.Model. Gives a function from a list of inputs, or a dict by name, to a list."""
-    runner = _core.compile_model(model, "CPU", _EXACT)
+    runner = _core.compile_model(model, "CPU", _EXACT | {"LP_TRANSFORMS_MODE": "YES" if integer_kernels else "NO"})
 
     def run(inputs):
         feed = inputs if isinstance(inputs, dict) else dict(enumerate(inputs))
@@ -101,11 +101,12 @@ def run_files(files, inputs):
     return run_each(files, [inputs])[0]
 
 
-def run_each(files, feeds):
+def run_each(files, feeds, *, integer_kernels=False):
     """An IR is compiled once, so that what one run leaves behind meets the next."""
     if "model.onnx" in files:
         return [run_onnxruntime(files["model.onnx"], inputs) for inputs in feeds]
-    return list(map(compiled(_core.read_model(files["model.xml"], files["model.bin"])), feeds))
+    model = _core.read_model(files["model.xml"], files["model.bin"])
+    return list(map(compiled(model, integer_kernels=integer_kernels), feeds))
 
 
 def run_reshaped(files, inputs):

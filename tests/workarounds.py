@@ -31,10 +31,11 @@ def _outcome(workaround, disabled):
     feeds = [feed] if feed else [sample_inputs(graph, 5, batch=2), sample_inputs(graph, 1, seed=1)]
     wanted = [want for feed in feeds for want in evaluate_graph(graph, feed)]
     try:
-        results = [got for outputs in run_each(written(graph, disable_passes=disabled), feeds) for got in outputs]
+        files = written(graph, disable_passes=disabled)
+        runs = run_each(files, feeds, integer_kernels=workaround.needs_integer_kernels)
     except RuntimeError:
         return "does not run"
-    for got, want in zip(results, wanted, strict=True):
+    for got, want in zip([got for outputs in runs for got in outputs], wanted, strict=True):
         if relative_error(got, want) > (1e-5 if want.dtype.kind == "f" else 0):
             return "wrong"
     return RIGHT

@@ -43,6 +43,8 @@ class Workaround(BackReplacementPattern):
     seen_on: ClassVar[tuple[str, ...]] = ("2026.5",)
     # The value of ONEDNN_MAX_CPU_ISA that the fault needs, if it does not show on every processor.
     isa: ClassVar[str | None] = None
+    # Whether the fault needs OpenVINO's integer kernels, which the tests otherwise turn off.
+    needs_integer_kernels: ClassVar[bool] = False
     # The example's inputs, where random ones would not show the fault.
     feed: ClassVar[Sequence[Any]] = ()
 

@@ -172,4 +172,6 @@ def _products(port: Port) -> list[Node]:
 
 
 def _follows_weights(port: Port) -> bool:
-    return any(_is_stored(operand) for product in _products(port) for operand in product.inputs)
+    """Quantized operands bring constants of their own."""
+    operands = [operand for product in _products(port) for operand in product.inputs]
+    return any(_is_stored(operand) or isinstance(operand.op, ops.FakeQuantize) for operand in operands)

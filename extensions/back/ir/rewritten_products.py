@@ -102,10 +102,10 @@ def _scalar_shifts_behind(port: Port) -> int:
 class SingleWeightToMultiply(Workaround):
     """OpenVINO cannot compile a chain of products with 1x1 matrices."""
 
-    pattern = p.op(ops.MatMul, p.any("x"), p.const("weights"), name="product")
+    pattern = p.op(ops.MatMul, p.any("x"), p.any("weights"), name="product")
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
-        if m.weights.shape != (1, 1) or m.op("product", ops.MatMul).transpose_a:
+        if b.flexible(m.weights).dims != (1, 1) or m.op("product", ops.MatMul).transpose_a:
             return RUNS_RIGHT
         return m.x * b.scalar(m.weights)
 

@@ -162,6 +162,25 @@ class FenceSingleChannelForSse41(_ForSse41):
         return b.convolution(x, b.random(1, 2, 1, 1)) + b.parameter("y", (None, 1, None, None))
 
 
+class FenceQuotientsForSse41(_ForSse41):
+    """On SSE4.1, OpenVINO fills the channels up to a multiple of 8 with zeros. A division makes NaN of them, which the
+    next convolution spreads."""
+
+    stage = "finish"
+    pattern = p.op((ops.Convolution, ops.ConvolutionTranspose), p.any("x"), p.any("weights"))
+
+    def simpler(self, b: Builder, m: Match) -> Port | Skip:
+        found = sources(m.x, (ops.Elementwise, ops.Pool, ops.Concat, ops.Pad, ops.Reduce))
+        if not any(isinstance(port.op, ops.Divide | ops.Power | ops.Log | ops.Mod | ops.FloorMod) for port in found):
+            return RUNS_RIGHT
+        return b.apply(m.root.op, fenced(b, m.x), m.weights)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x, y = (b.convolution(b.parameter(name, (2, 5, 4, 4)), b.random(5, 5, 1, 1)) for name in "xy")
+        return b.convolution(x / (b.apply(ops.Abs(), y) + b.positive(5, 1, 1)), b.random(5, 5, 1, 1))
+
+
 class CountTruthsForSse41(_ForSse41):
     """OpenVINO has no ReduceAll and no ReduceAny for SSE4.1."""
 

@@ -473,6 +473,27 @@ HARMLESS = {
         lambda b: looped(b, b.add),
         lambda b: looped(b, lambda kept, x: kept),
     ],
+    "FenceIntegersBeforePaddedAverage": [
+        lambda b: b.avg_pool(snapped(b, image(b)), (3, 3), padding="same_upper"),
+        lambda b: b.avg_pool(snapped(b, image(b)), (3, 3), count_padding=True),
+        lambda b: b.avg_pool(image(b), (3, 3), padding="same_upper", count_padding=True),
+        lambda b: b.avg_pool(image(b) * quantized(b, 4), (3, 3), padding="same_upper", count_padding=True),
+    ],
+    "FenceIntegersBeforeFill": [
+        lambda b: b.pad(snapped(b, image(b)), [0] * 4, [1] * 4),
+        lambda b: b.pad(snapped(b, image(b)), [0] * 4, [1] * 4, 0.5, "edge"),
+        lambda b: b.pad(b.softmax(snapped(b, image(b)), 1), [0] * 4, [1] * 4, 0.5),
+    ],
+    "FenceIntegersBeforeTransposedConvolution": [
+        lambda b: b.convolution_transpose(snapped(b, image(b)), quantized(b, 4, 4, 2, 2)),
+    ],
+    "FenceIntegersBeforeNormalization": [
+        lambda b: b.apply(ops.MVN(axes=(3,), epsilon=1e-5), snapped(b, image(b))),
+    ],
+    "NegatedReluToMaximum": [
+        lambda b: -b.relu(image(b)),
+        lambda b: snapped(b, b.relu(snapped(b, image(b))) * 2 - 1),
+    ],
 }
 # These have no guard but the kind of op.
 ALWAYS = {"PredicatesToComparisons", "SoftPlusTail"}
