@@ -116,7 +116,7 @@ def transform(
     if dim is None:
         dim = tuple(range(-{"t": 1, "2": 2}.get(name[-1], len(wanted) or call.result.rank), 0))
     lengths = _sizes(b, x, dim)
-    if real and inverse and lengths and not wanted:
+    if real and inverse and lengths:
         last = list(lengths)[-1]
         lengths[last] = (lengths[last] - 1) * 2
     lengths |= {axis: typed(b, size, I64) for axis, size in zip(lengths, wanted, strict=False) if size != -1}

@@ -11,7 +11,7 @@ from mo.builder import Builder
 from mo.errors import ModelError, UnsupportedError
 from mo.front.common import formulas
 from mo.front.common.complex_numbers import Complex
-from mo.front.common.reshaping import element_count, merge_axes, replace_axes, sizes_of
+from mo.front.common.reshaping import element_count, merge_axes, sizes_of
 from mo.front.extractors import extractor
 from mo.front.pytorch.calls import Call, aten
 from mo.front.pytorch.graphs import POSITIONS, UNKNOWN_VIEW, WRITE_BACK
@@ -37,7 +37,8 @@ def flatten(b: Builder, call: Call, *, x: Port, start_dim: int = 0, end_dim: int
     start, stop = normalize_axis(start_dim, x.rank), normalize_axis(end_dim, x.rank) + 1
     # Beside an empty axis, a size of -1 could be anything.
     if 0 in x.shape:
-        return replace_axes(b, x, start, stop, [element_count(b, x, range(start, stop))])
+        merged = element_count(b, x, range(start, stop))
+        return b.reshape(x, [*sizes_of(b, x, range(start)), merged, *sizes_of(b, x, range(stop, x.rank))])
     return merge_axes(b, x, start, stop)
 
 
