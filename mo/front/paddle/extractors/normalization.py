@@ -55,7 +55,7 @@ def batch_norm(
 
 @extractor("paddle", "affine_channel")
 def affine_channel(
-    b: Builder, node: SourceNode, x: Port, scale: Port, bias: Port, *, data_layout: Layout = "NCHW"
+    b: Builder, node: SourceNode, x: Port, scale: Port, bias: Port, *, data_layout: Layout = "AnyLayout"
 ) -> Port:
     if data_layout == "AnyLayout":
         raise UnsupportedError("the layout must be NCHW or NHWC")

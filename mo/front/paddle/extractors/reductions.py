@@ -55,7 +55,7 @@ def reduction(
 
 @extractor("paddle", "logsumexp")
 def logsumexp(
-    b: Builder, node: SourceNode, x: Port, *, axis: Ints = (), keepdim: bool = False, reduce_all: bool = False
+    b: Builder, node: SourceNode, x: Port, *, axis: Ints = (0,), keepdim: bool = False, reduce_all: bool = False
 ) -> Port:
     return formulas.log_sum_exp(b, x, _axes(x, axis, reduce_all=reduce_all), keep_dims=keepdim)
 
