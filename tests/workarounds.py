@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 
+from mo import ops
+from mo.builder import Builder
 from mo.graph.graph import Port
 from mo.graph.samples import relative_error, sample_inputs
 from mo.testing import RandomBuilder, evaluate_graph, load_passes
@@ -24,12 +26,23 @@ def example(workaround):
     return b.graph
 
 
+def _calls(graph, feeds):
+    """NumPy's outputs, call after call. Each state starts from what the last call assigned."""
+    states = {node.op.variable: node for node in graph.nodes_of(ops.ReadValue)}
+    for feed in feeds:
+        values = {}
+        yield from evaluate_graph(graph, feed, values.__setitem__)
+        for node in graph.assigns:
+            (port,) = node.inputs
+            graph.set_input(states[node.op.variable], 0, Builder(graph).constant(port.constant or values[port]))
+
+
 def _outcome(workaround, disabled):
     graph = example(workaround)
     feed = [np.asarray(x, port.dtype) for x, port in zip(workaround.feed, graph.inputs, strict=False)]
     # Some faults show only once the inputs have shrunk.
     feeds = [feed] if feed else [sample_inputs(graph, 5, batch=2), sample_inputs(graph, 1, seed=1)]
-    wanted = [want for feed in feeds for want in evaluate_graph(graph, feed)]
+    wanted = list(_calls(example(workaround), feeds))
     try:
         files = written(graph, disable_passes=disabled)
         runs = run_each(files, feeds, integer_kernels=workaround.needs_integer_kernels)

@@ -28,7 +28,7 @@ RUNS_RIGHT = Skip("OpenVINO computes this form rightly")
 # These only move the values of their first operand.
 MOVERS = (ops.Reshaping, ops.Transpose, ops.Slice, ops.Broadcast)
 # OpenVINO moves a Transpose through these, or looks past them for one.
-PASSED_BY_TRANSPOSE = (ops.Binary, ops.Convert, ops.Unary)
+PASSED_BY_TRANSPOSE = (ops.Binary, ops.Convert, ops.Unary, ops.FakeQuantize)
 
 Kinds = tuple[type[Op], ...]
 

@@ -114,7 +114,7 @@ class FenceQuantizedProduct(Fencing):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        return _snapped(b, b.matmul(b.parameter("x", (6, 3, 3)), b.random(3, 3))) * b.positive(3, 1)
+        return _snapped(b, b.matmul(b.parameter("x", (3, 4)), b.random(4, 5))) * b.positive(3, 1)
 
 
 class FenceScaledLevels(Fencing):
@@ -315,8 +315,8 @@ class FenceQuantizedPointwise(Workaround):
             b.scope, (x, weights) = layer.name, layer.inputs
             if not isinstance(weights.op, ops.Dequantize) or weights.shape[2:] != (1, 1):
                 continue
-            # OpenVINO removes a Slice that keeps everything.
-            source = x.node.inputs[0] if isinstance(x.op, ops.Slice) else x
+            # OpenVINO removes a Slice that keeps everything, and moves a FakeQuantize in front of a Transpose.
+            source = x.node.inputs[0] if isinstance(x.op, ops.Slice | ops.FakeQuantize) else x
             # It also fails to make the MatMul if the Transpose reads one of several results.
             reads_a_part = isinstance(source.op, ops.Transpose) and len(source.node.inputs[0].node.outputs) > 1
             if reads_a_part or self._misleads(source.node, (0, 3, 1, 2)):

@@ -75,6 +75,34 @@ class FenceNewAxisBeforeGather(Fencing):
         return b.gather(b.unsqueeze(b.parameter("x", (None, None, 4)), [1]), [0], 1)
 
 
+class FenceIdleGather(Fencing):
+    """OpenVINO fails when it moves a Transpose across a Gather of an axis's only cell, with dynamic sizes."""
+
+    pattern = p.op(ops.Transpose, p.op(ops.Gather, p.any("x"), p.any("indices"), name="fenced", shared=True))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        is_idle = m.x.shape[m.op("fenced", ops.Gather).axis] == 1 and m.indices.shape == (1,)
+        return is_idle and m.x.type.static_shape is None
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.unsqueeze(b.transpose(b.gather(b.parameter("x", (1, None, 3)), [0]), (0, 2, 1)), [2])
+
+
+class FenceNearlyGelu(Fencing):
+    """OpenVINO takes a formula for Gelu's approximation although its cube has a factor that is up to 2% off."""
+
+    pattern = p.op(ops.Multiply, p.op(ops.Power, name="fenced", shared=True), p.const("factor"))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        return m.factor.type.size == 1 and 1e-4 < abs(b.known(m.factor, "the factor").item() - 0.044715) < 2e-3
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.parameter("x", (99,))
+        return x * (0.5 * (1 + b.apply(ops.Tanh(), (x + b.power(x, 3) * 0.0457) * 0.7978846)))
+
+
 class EndReversalAtLimit(Workaround):
     """Unless a backward Slice stops at the lowest 32-bit integer, OpenVINO takes the stop for a bound on the size of a
     dynamic axis, and arithmetic on that size overflows."""

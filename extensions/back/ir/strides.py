@@ -13,7 +13,9 @@ from .catalogue import (
     PASSED_BY_TRANSPOSE,
     RUNS_RIGHT,
     Workaround,
+    fenced,
     readers,
+    sources,
 )
 
 if TYPE_CHECKING:
@@ -24,6 +26,12 @@ def _is_pointwise(layer: Node) -> bool:
     return set(layer.inputs[1].shape[2:]) == {1}
 
 
+def _makers(x: Port) -> list[Node]:
+    """What makes x, and what OpenVINO may move into that place: a Transpose that we left for another reader."""
+    moved = [port for port in sources(x, PASSED_BY_TRANSPOSE) if isinstance(port.op, ops.Transpose)]
+    return [port.node for port in (x, *moved)]
+
+
 def _subsampled(b: Builder, op: ops.Convolution, x: Port, weights: Port) -> Port:
     """A 1x1 convolution with neither padding nor strides of its own."""
     count = weights.rank - 2
@@ -31,6 +39,9 @@ def _subsampled(b: Builder, op: ops.Convolution, x: Port, weights: Port) -> Port
         x = b.pad(x, [0, 0, *op.pads_begin], [0, 0, *op.pads_end])
     if max(op.strides) > 1:
         x = b.slice(x, range(2, 2 + count), [0] * count, [ops.END] * count, op.strides)
+    else:
+        # OpenVINO would fold the Pad in again.
+        x = fenced(b, x)
     return b.convolution(x, weights, groups=op.groups)
 
 
@@ -45,7 +56,7 @@ class SubsampleBeforePointwise(Workaround):
         has_pads, has_strides = any(op.pads_begin + op.pads_end), max(op.strides) > 1
         if not _is_pointwise(m.root) or not (has_pads or has_strides):
             return RUNS_RIGHT
-        neighbours = [m.x.node, *readers(m.layer, PASSED_BY_TRANSPOSE)]
+        neighbours = [*_makers(m.x), *readers(m.layer, PASSED_BY_TRANSPOSE)]
         is_moved = any(isinstance(node.op, ops.Transpose | ops.Reshaping) for node in neighbours)
         is_padded = has_pads or isinstance(m.x.op, ops.Pad)
         if not (has_strides and is_padded) and not (is_moved and isinstance(m.weights.op, ops.Dequantize)):

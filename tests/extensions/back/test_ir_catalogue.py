@@ -109,6 +109,11 @@ def blocks(b, kind, x):
     return b.apply(kind(block=(1, 1, 2, 2)), x, [0] * 4, [0] * 4)
 
 
+def summed(b):
+    b.write_state("sum", total := b.read_state("sum", b.random(3)) + vector(b))
+    return total
+
+
 def turned(b, x):
     first, second = b.split(x, -1, 2)
     return b.concat([-second, first], -1)
@@ -493,6 +498,22 @@ HARMLESS = {
     "NegatedReluToMaximum": [
         lambda b: -b.relu(image(b)),
         lambda b: snapped(b, b.relu(snapped(b, image(b))) * 2 - 1),
+    ],
+    "FenceIdleGather": [
+        lambda b: b.transpose(b.gather(b.parameter("x", (2, None)), [0]), (1, 0)),
+        lambda b: b.transpose(b.gather(b.parameter("x", (1, None)), [0, 0]), (1, 0)),
+        lambda b: b.transpose(b.gather(b.parameter("x", (1, 3)), [0]), (1, 0)),
+    ],
+    "FenceNearlyGelu": [
+        lambda b: b.power(vector(b), 3) * 0.044715,
+        lambda b: b.power(vector(b), 3) * 0.05,
+        lambda b: b.power(vector(b), 3) * [0.0457, 1, 1],
+    ],
+    "CopyInputIntoState": [
+        lambda b: summed(b),
+    ],
+    "SetConstantStateAtRunTime": [
+        lambda b: summed(b),
     ],
 }
 # These have no guard but the kind of op.
