@@ -102,29 +102,19 @@ class ExpandFakeQuantize(Workaround):
         return b.convolution(b.parameter("x", (1, 4, 8, 9)), b.transpose(weights, (3, 2, 0, 1)), groups=4)
 
 
-class FenceQuantizedProduct(Fencing):
-    """OpenVINO folds a factor into the FakeQuantize behind a MatMul, then fails if it varies along the rows."""
-
-    retires = ("SpellOutQuantizedProduct",)
-    _snapped = p.op(ops.FakeQuantize, p.op(ops.MatMul, shared=True), ..., name="fenced")
-    pattern = p.op((ops.Multiply, ops.Divide), _snapped, p.const("factor"))
-
-    def is_affected(self, b: Builder, m: Match) -> bool:
-        return not set(m.factor.shape[:-1]) <= {1}
-
-    @staticmethod
-    def example(b: RandomBuilder) -> Port:
-        return _snapped(b, b.matmul(b.parameter("x", (3, 4)), b.random(4, 5))) * b.positive(3, 1)
-
-
 class FenceScaledLevels(Fencing):
-    """OpenVINO folds a factor into the FakeQuantize in front, where most kernels have ranges on axes 0 and 1 only."""
+    """OpenVINO folds a factor into the FakeQuantize in front, where most kernels have ranges on axes 0 and 1 only.
+    Behind a MatMul, they must not vary along the rows either."""
 
-    pattern = p.op((ops.Multiply, ops.Divide), p.op(ops.FakeQuantize, name="fenced"), p.const("factor"))
+    retires = ("SpellOutQuantizedProduct", "FenceQuantizedProduct")
+    pattern = p.op(
+        (ops.Multiply, ops.Divide), p.op(ops.FakeQuantize, p.any("x"), ..., name="fenced"), p.const("factor")
+    )
 
     def is_affected(self, b: Builder, m: Match) -> bool:
         later_sizes = b.to_rank(m.factor, m.root.output.rank).shape[2:]
-        return stored(m.fenced) is None and not set(later_sizes) <= {1}
+        row_sizes = m.factor.shape[:-1] if isinstance(m.x.op, ops.MatMul) else ()
+        return m.x.constant is None and not {*later_sizes, *row_sizes} <= {1}
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

@@ -190,7 +190,6 @@ HARMLESS = {
         lambda b: b.convolution(b.transpose(image(b), (0, 2, 3, 1)), quantized(b, 4, 4, 3, 3)),
         lambda b: b.convolution(b.transpose(image(b), (0, 2, 3, 1)), b.random(4, 4, 1, 1)),
     ],
-    "FenceQuantizedProduct": [lambda b: snapped(b, b.matmul(image(b), b.random(4, 4))) * b.positive(4)],
     "FenceReductionBeforeFakeQuantize": [
         lambda b: snapped(b, b.reduce(ops.ReduceMean, image(b), [2, 3])),
         lambda b: snapped(b, b.reduce(ops.ReduceMean, image(b), [1], keep_dims=True)),
@@ -459,6 +458,7 @@ HARMLESS = {
         lambda b: b.matmul(vector(b), b.reshape(b.parameter("y", (6,)), [3, 2])),
     ],
     "FenceScaledLevels": [
+        lambda b: snapped(b, b.matmul(b.parameter("x", (2, 4)), b.random(4, 4))) * b.positive(4),
         lambda b: snapped(b, image(b)) * b.positive(4, 1, 1),
         lambda b: snapped(b, b.random(2, 2, 2)) * b.positive(2),
     ],
