@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mo.front.pytorch.calls import STATED, Input, Stated
+from mo.front.pytorch.metadata import Meta
 from mo.front.source import SourceGraph, SourceNode
 from mo.graph.dims import unknown
 from mo.graph.tensors import ArrayTensor
@@ -32,6 +34,25 @@ class Node(NamedTuple):
 
 def node(op, *operands, **attributes):
     return Node(op, operands, attributes)
+
+
+def aten(op, first=None, *, stated=None, stated_rank=None, **arguments):
+    """A node of PyTorch. `first` is its argument x. `stated` and `stated_rank` are what the file
+    says of x and of the result, where that is not as for `first`."""
+    operands = []
+
+    def placed(value):
+        if isinstance(value, TensorType):
+            operands.append(value)
+            return Input(len(operands) - 1)
+        return tuple(map(placed, value)) if isinstance(value, tuple) else value
+
+    attributes = {name: placed(value) for name, value in (arguments | ({"x": first} if first else {})).items()}
+    shape = first.shape if first else (1,)
+    strides = tuple(int(np.prod(shape[at + 1 :])) for at in range(len(shape)))
+    meta = Meta("float32", shape, shape, strides)
+    attributes[STATED] = Stated({}, (Meta("float32", (1,) * (stated_rank or len(shape))),), stated or meta)
+    return Node(op if "." in op else f"aten.{op}", operands, attributes)
 
 
 def x(*shape, dtype=np.float32):
