@@ -119,15 +119,15 @@ def readers(port: Port, through: Kinds) -> Iterator[Node]:
         yield from found.readers
 
 
-def downstream(port: Port, is_passed: Callable[[Node], bool]) -> Iterator[Node]:
-    """What reads `port`, directly or behind any number of nodes that are passed."""
-    waiting, seen = list(port.readers), set()
+def downstream(ports: Sequence[Port], is_passed: Callable[[Node], bool]) -> Iterator[Node]:
+    """What reads these ports, directly or behind any number of nodes that are passed."""
+    waiting, seen = [node for port in ports for node in port.readers], set()
     while waiting:
         if (node := waiting.pop()) not in seen:
             seen.add(node)
             yield node
             if is_passed(node):
-                waiting += node.output.readers
+                waiting += [reader for result in node.outputs for reader in result.readers]
 
 
 def sources(port: Port, through: Kinds) -> Iterator[Port]:

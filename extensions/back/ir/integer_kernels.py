@@ -84,7 +84,9 @@ class FenceIntegersBeforeTransposedConvolution(_FencingIntegers):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        weights = b.apply(ops.Dequantize(), np.arange(0, 256, 16, np.uint8).reshape(2, 2, 2, 2), 0.01, np.uint8(100))
+        weights = b.apply(
+            ops.Dequantize(), np.arange(0, 256, 16, dtype=np.uint8).reshape(2, 2, 2, 2), 0.01, np.uint8(100)
+        )
         return b.convolution_transpose(_levels(b, 1, 2, 4, 4), weights)
 
 
@@ -121,6 +123,6 @@ class NegatedReluToMaximum(Workaround):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        weights = b.apply(ops.Dequantize(), np.int8([1, -2, 3, 1]).reshape(2, 2, 1, 1), 1.0, np.int8(0))
+        weights = b.apply(ops.Dequantize(), np.array([1, -2, 3, 1], np.int8).reshape(2, 2, 1, 1), 1.0, np.int8(0))
         negated = -b.relu(b.convolution(_levels(b, 1, 2, 4, 4), weights))
         return b.elementwise(ops.FakeQuantize(levels=256), negated, -4, 127 / 32, -4, 127 / 32)

@@ -62,7 +62,7 @@ class FenceReorderedChannels(Correction):
         x, indices = node.inputs
         if indices.constant is None or x.type.dims != node.output.type.dims:
             return None
-        on_the_way = [found for found in downstream(node.output, _keeps_channel_order) if _minds_channel_order(found)]
+        on_the_way = [found for found in downstream(node.outputs, _keeps_channel_order) if _minds_channel_order(found)]
         if not any(_reaches_convolution(found.output) for found in on_the_way):
             return None
         return fenced(b, b.apply(node.op, x, indices))
@@ -85,7 +85,7 @@ def _minds_channel_order(node: Node) -> bool:
 
 
 def _reaches_convolution(port: Port) -> bool:
-    return any(isinstance(node.op, ops.Convolution) for node in downstream(port, _keeps_channel_order))
+    return any(isinstance(node.op, ops.Convolution) for node in downstream([port], _keeps_channel_order))
 
 
 class FenceSharedBooleanPart(Workaround):

@@ -114,6 +114,10 @@ def summed(b):
     return total
 
 
+def selected(b, x, axis):
+    return b.gather(x, b.squeeze(b.apply(ops.NonZero(), vector(b, name="is_kept")), [0]), axis)
+
+
 def turned(b, x):
     first, second = b.split(x, -1, 2)
     return b.concat([-second, first], -1)
@@ -514,6 +518,11 @@ HARMLESS = {
     ],
     "SetConstantStateAtRunTime": [
         lambda b: summed(b),
+    ],
+    "PadEmptySelections": [
+        lambda b: b.max_pool(b.parameter("x", (None, 1, 2, 2)), (2, 2)),
+        lambda b: b.max_pool(selected(b, image(b), 1), (2, 2)),
+        lambda b: b.matmul(selected(b, image(b), 2), b.random(4, 4)),
     ],
 }
 # These have no guard but the kind of op.
