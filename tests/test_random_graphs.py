@@ -14,23 +14,38 @@ from mo.graph.op import Op
 from mo.testing import load_passes, op_types
 from tests.ops.drawing import GENERATORS
 from tests.random_graphs.cases import Case
+from tests.random_graphs.near_misses import FAMILIES
 from tests.random_graphs.shrinking import shrunk
 
 _SEEDS = 100
+_ONCE_WRONG = [
+    20709, 20732, 30471, 40178, 40720, 40772, 200480, 220269, 220581, 222359, 231704, 232496, 234476, 240889, 242665,
+    253639, 255189, 256982, 267699, 270880, 272397,
+]  # fmt: skip
 RUNS = [("onnx", "ALL"), ("ir", "ALL"), ("ir", "AVX2"), ("ir", "SSE41")]
 _MARKED = [pytest.param(*run, marks=() if run[1] == "ALL" else pytest.mark.repeated) for run in RUNS]
 
 
-@pytest.mark.parametrize(("target", "isa"), _MARKED)
-def test_numbers_survive_the_pipeline(target, isa, rounds):
-    count = _SEEDS * rounds
-    command = [sys.executable, "-m", "tests.random_graphs", target, str(count * RUNS.index((target, isa))), str(count)]
+def check_seeds(target, isa, count, *flags):
+    first = count * RUNS.index((target, isa))
+    command = [sys.executable, "-m", "tests.random_graphs", target, str(first), str(count), *flags]
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa}
     done = subprocess.run(command, env=environment, cwd=Path(__file__).parents[1], capture_output=True, text=True)
     assert done.stdout.endswith(f"{count} right, 0 refused, 0 failed\n"), done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("seed", [20709, 20732, 30471, 40178, 40720, 40772, 200480, 220269, 222359, 231704, 234476])
+@pytest.mark.parametrize(("target", "isa"), _MARKED)
+def test_numbers_survive_the_pipeline(target, isa, rounds):
+    check_seeds(target, isa, _SEEDS * rounds)
+
+
+@pytest.mark.repeated
+@pytest.mark.parametrize(("target", "isa"), RUNS)
+def test_near_misses_of_the_runtimes_fusions_keep_their_numbers(target, isa, rounds):
+    check_seeds(target, isa, 8 * len(FAMILIES) * rounds, "--near-misses")
+
+
+@pytest.mark.parametrize("seed", _ONCE_WRONG)
 def test_rare_neighbours_that_openvino_got_wrong(seed):
     assert Case.drawn(seed, "ir").check() is None
 

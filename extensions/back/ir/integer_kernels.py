@@ -84,9 +84,8 @@ class FenceIntegersBeforeTransposedConvolution(_FencingIntegers):
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
-        weights = b.apply(
-            ops.Dequantize(), np.arange(0, 256, 16, dtype=np.uint8).reshape(2, 2, 2, 2), 0.01, np.uint8(100)
-        )
+        integers = np.arange(0, 256, 16, dtype=np.uint8).reshape(2, 2, 2, 2)
+        weights = b.apply(ops.Dequantize(), integers, 0.01, np.uint8(100))
         return b.convolution_transpose(_levels(b, 1, 2, 4, 4), weights)
 
 

@@ -1,6 +1,7 @@
-"""Kernels that OpenVINO cannot build for a processor without AVX, in simpler and slower ops. Only with --for_sse41.
+"""Kernels that OpenVINO gets wrong or cannot build without AVX, in simpler and slower ops. Only with --for_sse41.
 
-With fixed shapes OpenVINO then fails to compile the model. With dynamic ones it gives empty outputs, and no error.
+It cannot build them where ONEDNN_MAX_CPU_ISA alone holds a newer processor back. With fixed shapes it then fails to
+compile the model. With dynamic ones it gives empty outputs, and no error.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import numpy as np
 from mo.plugin import Builder, Match, Port, Skip, UnsupportedError, ops, p
 
 from .. import formulas
+from ..regions import maxima_by_region
 from .catalogue import RUNS_RIGHT, Workaround, fence_operands, fenced, sources
 from .integer_bounds import count
 
@@ -292,12 +294,14 @@ class GatherNeighboursForSse41(_ForSse41):
 
 class WeighPixelsForSse41(_ForSse41):
     """OpenVINO has no RoiAlign and no ROIPooling for SSE4.1. A mean over bins is a product with weights for the rows
-    and for the columns; a maximum is refused."""
+    and for the columns, and ROIPooling is a Loop. RoiAlign's maximum is refused."""
 
     pattern = p.op((ops.RoiAlign, ops.ROIPooling))
 
     def simpler(self, b: Builder, m: Match) -> Port:
         op = m.root.op
+        if isinstance(op, ops.ROIPooling):
+            return maxima_by_region(b, op, *m.root.inputs)
         if not isinstance(op, ops.RoiAlign) or op.mode != "avg":
             raise _lacking(m)
         x, boxes, samples = m.root.inputs

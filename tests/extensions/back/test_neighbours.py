@@ -5,6 +5,7 @@ import pytest
 
 from mo import ops
 from mo.testing import evaluate_graph
+from tests.back.onnx.test_region_maxima import pooling, regions_around
 from tests.command import noise
 from tests.support import assert_close, run_files, written
 
@@ -102,3 +103,44 @@ def test_a_shift_follows_the_last_state_of_a_layer_with_a_given_first_state(b, s
         cell="rnn", operands=tuple(given), gates=ops.GATES["rnn"], activations=(ops.Activation("tanh"),)
     )
     check(b, b.apply_all(layer, *given.values())[1] + 0.7, (2, 3, 1))
+
+
+@pytest.mark.parametrize("size", [(3, 2), (7, 7)])
+@pytest.mark.parametrize("declared", [(2, 2, 15, 14), (None, 2, None, None)])
+def test_regions_are_pooled_in_a_loop_as_onnx_runtime_pools_them(declared, size):
+    feed = [noise(2, 2, 15, 14) - 1, regions_around((2, 2, 15, 14), 90)]
+    native = written(pooling(declared, None, size), "onnx")
+    files = written(pooling(declared, None, size), for_sse41=True)
+    assert b"ROIPooling" not in files["model.xml"]
+    assert_close(run_files(files, feed), run_files(native, feed), 0)
+
+
+@pytest.mark.parametrize(("size", "axis"), [(2, 0), (None, 3)], ids=["along another axis", "of dynamic size"])
+def test_repeated_parts_are_no_resize(b, size, axis):
+    width = 4 if size is None else size
+    first, second = b.split(b.parameter("x", (2, 3, 4, size)), 3, 2)
+    check(b, b.concat([first, first, second, second], axis), (2, 3, 4, width))
+
+
+def test_a_loop_takes_over_a_value_from_outside(b):
+    x = b.parameter("x", (3,))
+    check(b, b.add(*b.loop(2, True, [-x, x * 3], lambda _, state: (True, [x, state[0] + state[1]], []))), (3,))
+
+
+def test_an_lstm_cell_has_its_gates_in_another_order(b):
+    x = b.parameter("x", (3, 3))
+    out, new, forget, entry = b.split(b.matmul(b.concat([x, -x], 1), b.random(6, 12)) + b.random(12), 1, 4)
+    out, forget, entry = (b.apply(ops.Sigmoid(), gate) for gate in (out, forget + 1, entry))
+    check(b, b.apply(ops.Tanh(), forget * b.relu(x) + entry * b.apply(ops.Tanh(), new)) * out, (3, 3))
+
+
+def test_square_attention_has_scaled_keys_with_their_heads_last(b):
+    x = b.parameter("x", (4, 4, 4, 4))
+    scores = b.matmul(b.relu(x), b.transpose(x, (0, 2, 3, 1)), transpose_b=True) * 0.5
+    check(b, b.matmul(b.softmax(scores, 3), -x), (4, 4, 4, 4))
+
+
+def test_a_padded_quantized_pointwise_convolution_follows_a_transpose(b):
+    weights = b.apply(ops.Dequantize(), np.arange(16, dtype=np.int8).reshape(4, 4, 1, 1), 0.01, np.int8(0))
+    x = b.transpose(b.parameter("x", (1, 4, 4, 4)), (0, 2, 3, 1))
+    check(b, b.convolution(x, weights, pads_begin=(1, 0)), (1, 4, 4, 4))
