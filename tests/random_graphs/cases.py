@@ -127,7 +127,7 @@ class Case:
     def fp16_tolerance(self, wanted):
         """Ten times what the rounding of the source's own weights does. Infinite if that tips a comparison."""
         worst = 0.0
-        for spoil in (_shaking(1e-3), _shaking(-1e-3), lambda values: values.astype(np.float16)):
+        for spoil in (_shaking(1e-3), _shaking(-1e-3), _with_eleven_bits):
 
             def rounded(node, operands, spoil=spoil):
                 return [_spoiled(port, spoil) for port in operands] if isinstance(node.op, _LAYERS) else operands
@@ -170,6 +170,12 @@ def _loses_channels(d):
 def _shaking(amount):
     rng = np.random.default_rng(0)
     return lambda values: values * (1 + amount * rng.choice([-1, 1], values.shape))
+
+
+def _with_eleven_bits(values):
+    """FP16's rounding without its narrow range, which the converter must guard against."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(fractions.astype(np.float16).astype(values.dtype), exponents)
 
 
 def _spoiled(port, spoil):
