@@ -5,6 +5,7 @@ make_defaults.py records those of each framework. ONNX's come from the installed
 
 import functools
 import json
+import typing
 
 import numpy as np
 import onnx
@@ -67,6 +68,8 @@ def wrong_defaults(format, op, version):
     for name, parameter in attributes_of(extractor).items() if extractor else ():
         ours = parameter.default
         if ours is not parameter.empty and ours not in NOT_GIVEN:
+            if typing.get_origin(parameter.annotation) is typing.Literal and ours not in parameter.annotation.__args__:
+                faults.append(f"{op}.{name} is {ours!r}, which a file could not state")
             for theirs in framework_defaults(format, op, version).get(name, ()):
                 if not same(ours, theirs) and theirs not in SPELLINGS.get((format, name, ours), ()):
                     faults.append(f"{op}.{name} is {theirs!r}, not {ours!r}")

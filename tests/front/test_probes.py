@@ -29,6 +29,11 @@ FAMILIES = {
     for path in sorted(FOLDER.glob("*.txt"))
     for family, probes in families(path.stem).items()
 }
+# Two kinds of family need a written model. Random numbers have no NumPy evaluation, and only the writer compresses.
+EVALUATORS = {
+    "draws": functools.partial(run_graph, target="onnx"),
+    "fp16": functools.partial(run_graph, compress_to_fp16=True),
+}
 TOLERANCE, FLOAT16_TOLERANCE = 2e-5, 2e-3
 
 
@@ -40,8 +45,7 @@ class Recording:
         assert [text for text, _ in index["probes"]] == [probe.expression for probe in probes], "record it again"
         with (folder / "arrays.bin").open("rb") as file:
             arrays = [np.fromfile(file, dtype, math.prod(shape)).reshape(shape) for dtype, shape in index["arrays"]]
-        # Random numbers have no NumPy evaluation.
-        self.evaluate = functools.partial(run_graph, target="onnx") if path.stem == "draws" else evaluate_graph
+        self.evaluate = EVALUATORS.get(path.stem, evaluate_graph)
         self.inputs = dict(zip(index["inputs"], arrays, strict=False))
         self.conversion = conversion_of(input_model=folder / index["model"])
         self.source = self.conversion.read()
@@ -122,6 +126,8 @@ def test_probes_give_the_recorded_outputs(family, tmp_path):
         recording = Recording(*FAMILIES[family], tmp_path)
         faults = recording.wrong_results() + recording.wrong_refusals()
         faults += recording.leave_out_defaults()
-        recording.freeze_inputs()
-        faults += [f"on constants and without defaults, {fault}" for fault in recording.wrong_results()]
+        # There the frozen inputs would be weights, and be rounded.
+        if not family.endswith("fp16"):
+            recording.freeze_inputs()
+            faults += [f"on constants and without defaults, {fault}" for fault in recording.wrong_results()]
     assert not faults, "\n".join(faults)
