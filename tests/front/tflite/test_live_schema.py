@@ -21,7 +21,8 @@ def fields():
         for number, text in tables.items():
             ours = [field.split(":") for field in text.split() if field != "-"]
             theirs = vars(getattr(schema, f"{names[number]}T")()).values()
-            pairs = zip(ours, theirs, strict=True)
+            # A newer schema may have further fields at the end.
+            pairs = zip(ours, list(theirs)[: len(ours)], strict=True)
             found += [(name, int(*stated), default) for (name, _, *stated), default in pairs if default is not None]
     return found
 
