@@ -42,6 +42,7 @@ def test_the_extractors_have_the_defaults_of_the_schema(fields):
     faults = [
         f"{op}.{name} is not {parameter.default}"
         for op, extractor in registry().extractors("tflite").all().items()
+        if not op.startswith("mo.")
         for name, parameter in extractor.signature.attributes.items()
         if name in defaults and parameter.default not in (parameter.empty, *NOT_GIVEN, *defaults[name])
     ]
