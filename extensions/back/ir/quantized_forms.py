@@ -167,10 +167,19 @@ class FenceScaleBeforeFakeQuantize(Fencing):
 
     def _is_folded(self, port: Port) -> bool:
         x, factor = sorted(port.node.inputs, key=lambda operand: stored(operand) is not None)
-        if stored(factor) is None or factor.type.size == 1 or isinstance(x.op, ops.Convolution):
+        if stored(factor) is None or factor.type.size == 1 or self._takes_in(x, port, factor):
             return False
         sizes = (1,) * (port.rank - factor.rank) + factor.shape
         return factor.type.size in sizes[:2] or not all(isinstance(size, int) for size in port.shape[2:])
+
+    def _takes_in(self, layer: Port, result: Port, factor: Port) -> bool:
+        """Whether OpenVINO fuses the constant into the layer in front instead."""
+        if len(layer.uses) > 1:
+            return False
+        if isinstance(layer.op, ops.MatMul):
+            is_bias = isinstance(result.op, ops.Add) and factor.shape[-1] == factor.type.size
+            return is_bias and result.rank == 2 and stored(layer.node.inputs[1]) is not None
+        return isinstance(layer.op, ops.Convolution)
 
     @staticmethod
     def example(b: RandomBuilder) -> list[Port]:

@@ -275,8 +275,9 @@ class FenceNormBeforeWideningScale(Fencing):
     pattern = p.op(ops.Multiply, _normalized, p.const())
 
     def is_affected(self, b: Builder, m: Match) -> bool:
-        is_norm = any(isinstance(port.op, ops.ReduceMean) for port in sources(m.fenced, (ops.Elementwise,)))
-        return is_norm and m.root.output.type.size != m.fenced.type.size
+        if m.root.output.type.dims == m.fenced.type.dims or any(port.constant for port in m.fenced.node.inputs):
+            return False
+        return any(isinstance(port.op, ops.ReduceMean) for port in sources(m.fenced, (ops.Elementwise,)))
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:

@@ -211,6 +211,8 @@ HARMLESS = {
         lambda b: [b.apply(ops.LogicalNot(), vector(b, bool))] * 2,
     ],
     "FenceScaleBeforeFakeQuantize": [
+        lambda b: snapped(b, b.matmul(b.parameter("x", (None, 3)), quantized(b, 3, 4)) + b.random(4)),
+        lambda b: snapped(b, b.parameter("x", (None, None, 3)) + b.random(3)),
         lambda b: snapped(b, image(b) * b.positive(4, 1, 1)),
         lambda b: snapped(b, b.parameter("x", (1, 4, None, None)) * 3),
         lambda b: snapped(
@@ -435,6 +437,7 @@ HARMLESS = {
         lambda b: b.split(b.relu(b.matmul(b.concat([image(b)] * 2, 3), b.random(8, 4))), 3, 4),
     ],
     "FenceNormBeforeWideningScale": [
+        lambda b: 1 / b.reduce(ops.ReduceMean, image(b), [3], keep_dims=True) * b.random(4),
         lambda b: (x := image(b)) / b.reduce(ops.ReduceMean, x, [3], keep_dims=True) * b.random(4),
         lambda b: (x := image(b, 1)) / b.relu(x) * b.random(4, 1, 1),
     ],

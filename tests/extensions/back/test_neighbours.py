@@ -144,3 +144,10 @@ def test_a_padded_quantized_pointwise_convolution_follows_a_transpose(b):
     weights = b.apply(ops.Dequantize(), np.arange(16, dtype=np.int8).reshape(4, 4, 1, 1), 0.01, np.int8(0))
     x = b.transpose(b.parameter("x", (1, 4, 4, 4)), (0, 2, 3, 1))
     check(b, b.convolution(x, weights, pads_begin=(1, 0)), (1, 4, 4, 4))
+
+
+@pytest.mark.parametrize("shape", [(3, 4), (3, 4, 2, 2)])
+def test_a_bias_is_quantized_behind_a_layer_with_another_reader(b, shape):
+    x, ones = b.parameter("x", (None, *shape[1:])), [1] * (len(shape) - 2)
+    y = (b.convolution if ones else b.matmul)(x, b.random(4, 4, *ones))
+    check(b, b.elementwise(ops.FakeQuantize(levels=256), y + b.positive(1, 4, *ones), 0, 5, 0, 5) - y, shape)
