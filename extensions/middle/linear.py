@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from mo.plugin import Builder, Match, MiddleReplacementPattern, Port, Skip, ops, p
+from mo.plugin import Builder, Match, MiddleReplacementPattern, Node, Port, Skip, ops, p
 
 _STEPS = (ops.Floor, ops.Ceiling, ops.Round, ops.Comparison, ops.Sign, ops.FloorDivide, ops.FloorMod, ops.Mod)
+_ARITHMETIC = (ops.Add, ops.Subtract, ops.Multiply, ops.Divide)
 # Adding and then subtracting a number this large is a way to round, not a shift.
 _LARGEST_SHIFT = 2**16
 # A term up to this size is rounded by less than 1e-5, which is taken to be noise in values of about 1.
@@ -18,18 +19,20 @@ _OUT_OF_RANGE = Skip("the constants are not floats, are too large, or would over
 
 
 def feeds_step(port: Port) -> bool:
-    """Whether a discontinuous op reads `port`, directly or behind a further constant scale or shift."""
+    """Whether a discontinuous op reads `port`, directly or behind a little more arithmetic."""
+    level = {port}
     for _ in range(4):
-        readers = port.readers
-        for node in readers:
-            if isinstance(node.op, _STEPS) or (isinstance(node.op, ops.Convert) and node.output.type.is_integer):
-                return True
-            if isinstance(node.op, ops.Quantize) and node.inputs[1] is port:
-                return True
-        if len(readers) != 1 or not isinstance(readers[0].op, ops.Add | ops.Subtract | ops.Multiply | ops.Divide):
-            break
-        port = readers[0].output
+        uses = [use for one in level for use in one.uses]
+        if any(_is_step(node, position) for node, position in uses):
+            return True
+        level = {node.output for node, _ in uses if isinstance(node.op, _ARITHMETIC)}
     return False
+
+
+def _is_step(node: Node, position: int) -> bool:
+    if isinstance(node.op, ops.Convert):
+        return node.output.type.is_integer
+    return position == 1 if isinstance(node.op, ops.Quantize) else isinstance(node.op, _STEPS)
 
 
 def magnitude(constant: Port) -> float:

@@ -140,6 +140,7 @@ KEPT = {
     "DivideToMultiply": {
         "a huge divisor": lambda b: image(b) / per_channel(1, 1, 1, 1e30),
         "rounding three steps later": lambda b: floor(b, (image(b) / 3 + 1) * 2 - 1),
+        "rounding behind one of two readers": lambda b: floor(b, twice_read(b, image(b) / 3) + 1),
         "the scale of a quantizer": lambda b: quantized_by(b, b.parameter("x", ()) / 3),
     },
     "MinMaxToClamp": {"integers": lambda b: b.minimum(b.maximum(image(b, np.int32), 0), 1)},
