@@ -121,7 +121,9 @@ class FenceAttentionResult(Correction):
     pattern = p.op((ops.MatMul, Attention))
 
     def corrected(self, b: Builder, node: Node) -> Port | None:
-        if not _is_attention(node) or not any(isinstance(reader.op, ops.Elementwise) for reader in node.output.readers):
+        # It makes a product with ones of a Broadcast.
+        is_taken_in = any(isinstance(reader.op, ops.Elementwise | ops.Broadcast) for reader in node.output.readers)
+        if not _is_attention(node) or not is_taken_in:
             return None
         if any(isinstance(reader.op, ops.Mish) for reader in readers(node.output, (ops.Elementwise,))):
             # That kernel has no Mish, which would pass a fence.
