@@ -29,7 +29,7 @@ _MARKED = [pytest.param(*run, marks=() if run[1] == "ALL" else pytest.mark.repea
 def check_seeds(target, isa, count, *flags):
     first = count * RUNS.index((target, isa))
     command = [sys.executable, "-m", "tests.random_graphs", target, str(first), str(count), *flags]
-    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa}
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": isa, "MALLOC_PERTURB_": "190"}
     done = subprocess.run(command, env=environment, cwd=Path(__file__).parents[1], capture_output=True, text=True)
     assert done.stdout.endswith(f"{count} right, 0 refused, 0 failed\n"), done.stdout + done.stderr
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 
 class AddIdleChannel(Workaround):
-    """OpenVINO garbles a strided convolution of a single channel if its result has a single column."""
+    """OpenVINO garbles a strided convolution of a single channel if its result has a single column. With AVX2 it
+    leaves cells unwritten in one of a single channel and filter whose padding is as wide as its kernel."""
 
     isa = "AVX512_CORE"
     is_local = True
@@ -28,7 +29,10 @@ class AddIdleChannel(Workaround):
 
     def rewrite(self, b: Builder, m: Match) -> Port | Skip:
         op, columns = m.op("layer", ops.Convolution), m.layer.shape[-1]
-        if op.strides[-1] == 1 or op.groups * m.weights.shape[1] != 1 or (isinstance(columns, int) and columns > 1):
+        filters, channels, *_, width = m.weights.shape
+        is_narrow = op.strides[-1] > 1 and not (isinstance(columns, int) and columns > 1)
+        is_wide = filters == 1 and isinstance(width, int) and max(op.pads_begin[-1], op.pads_end[-1]) >= width
+        if op.groups * channels != 1 or not (is_narrow or is_wide):
             return RUNS_RIGHT
         none, one = [0] * m.x.rank, [0, 1, *[0] * (m.x.rank - 2)]
         return b.apply(op, b.pad(m.x, none, one), b.pad(m.weights, none, one))

@@ -126,6 +126,8 @@ def turned(b, x):
 # For each work-around, a form for each of its guards.
 HARMLESS = {
     "AddIdleChannel": [
+        lambda b: b.convolution(image(b, 1), b.random(2, 1, 1, 1), pads_end=(0, 2)),
+        lambda b: b.convolution(image(b, 1), b.random(1, 1, 3, 3), pads_end=(0, 2)),
         lambda b: b.convolution(b.parameter("x", (2, 2, 4, 3)), b.random(4, 2, 3, 3), strides=(1, 2)),
         lambda b: b.convolution(b.parameter("x", (2, 1, 4, 3)), b.random(4, 1, 3, 3)),
         lambda b: b.convolution(image(b, 1), b.random(4, 1, 2, 2), strides=(1, 2)),

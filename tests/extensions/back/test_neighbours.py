@@ -122,6 +122,11 @@ def test_repeated_parts_are_no_resize(b, size, axis):
     check(b, b.concat([first, first, second, second], axis), (2, 3, 4, width))
 
 
+def test_a_single_filter_is_padded_past_its_kernel(b):
+    y = b.convolution(b.parameter("x", (2, 1, 5, 5)), b.random(1, 1, 1, 1), pads_begin=(1, 2), pads_end=(0, 2))
+    check(b, y, (2, 1, 5, 5))
+
+
 def test_a_loop_takes_over_a_value_from_outside(b):
     x = b.parameter("x", (3,))
     check(b, b.add(*b.loop(2, True, [-x, x * 3], lambda _, state: (True, [x, state[0] + state[1]], []))), (3,))
