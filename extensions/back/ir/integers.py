@@ -25,7 +25,7 @@ from mo.plugin import (
 )
 
 from .. import formulas
-from .catalogue import MOVERS, RUNS_RIGHT, Correction, Fencing, Workaround, readers
+from .catalogue import MOVERS, RUNS_RIGHT, Correction, Fencing, Workaround, readers, sources
 from .integer_bounds import Bounds, count
 from .old_releases import UnstableTopK
 
@@ -232,6 +232,28 @@ def _spread(b: Builder, x: Port, term: str, letters: list[str]) -> Port:
     """x with an axis for each letter."""
     ordered = b.transpose(x, [term.index(letter) for letter in letters if letter in term])
     return b.unsqueeze(ordered, [at for at, letter in enumerate(letters) if letter not in term])
+
+
+class DivideReductionEvenly(Correction):
+    """OpenVINO fuses a division by a constant into the reduction in front, and then rounds the integers to the nearest.
+    So the remainder is taken off first."""
+
+    pattern = p.op(ops.Divide)
+
+    def corrected(self, b: Builder, node: Node) -> Port | None:
+        x, divisor = node.inputs
+        # What is known at these sizes is folded, and what has two readers is not fused.
+        if not x.type.is_integer or divisor.constant is None or x.type.known is not None or len(x.uses) > 1:
+            return None
+        if not any(isinstance(port.op, ops.Reduce) for port in sources(x, (ops.Elementwise, *MOVERS))):
+            return None
+        return (x - b.apply(ops.Mod(), x, divisor)) / divisor
+
+    feed = ([[1, 1, 1], [1, 0, 0]],)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        return b.reduce(ops.ReduceSum, b.convert(b.parameter("is_set", (2, 3), bool), np.int32), [1]) / 4
 
 
 class ExactIntegerPower(_Exact):

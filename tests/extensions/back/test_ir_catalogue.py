@@ -529,6 +529,13 @@ HARMLESS = {
         lambda b: b.max_pool(selected(b, image(b), 1), (2, 2)),
         lambda b: b.matmul(selected(b, image(b), 2), b.random(4, 4)),
     ],
+    "DivideReductionEvenly": [
+        lambda b: small(b) / 4,
+        lambda b: b.reduce(ops.ReduceSum, vector(b)) / 4,
+        lambda b: b.reduce(ops.ReduceMax, small(b)) / vector(b, I32, "y"),
+        lambda b: b.reduce(ops.ReduceProd, b.shape_of(image(b))) / 5,
+        lambda b: (peak := b.reduce(ops.ReduceMax, small(b))) / 4 + peak,
+    ],
 }
 # These have no guard but the kind of op.
 ALWAYS = {"PredicatesToComparisons", "SoftPlusTail"}
