@@ -293,10 +293,14 @@ class ExactIntegerPower(_Exact):
 class FenceConditionOfWideIntegers(Fencing):
     """OpenVINO fuses a Select with the comparison of floats in front, and then chooses between integers in float32."""
 
-    pattern = p.op(ops.Select, p.op(ops.Elementwise, name="fenced", shared=True), ...)
+    pattern = p.op(ops.Select, p.any("fenced"), ...)
 
     def is_affected(self, b: Builder, m: Match) -> bool:
-        return _is_wide_integer(m.root.output) and Bounds(b).of(m.root.output) > _EXACT
+        if not _is_wide_integer(m.root.output) or Bounds(b).of(m.root.output) <= _EXACT:
+            return False
+        # OpenVINO removes the movers that change nothing.
+        found = sources(m.fenced, (ops.Split, ops.Concat, *MOVERS))
+        return any(isinstance(port.op, ops.Elementwise) and port.dtype == bool for port in found)
 
     feed = ([1, -1], [2**29 + 1, 2**29 + 3])
 

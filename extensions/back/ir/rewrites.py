@@ -65,10 +65,15 @@ class FenceUnsqueezeBeforeReduction(Fencing):
 class FenceNewAxisBeforeGather(Fencing):
     """OpenVINO removes an Unsqueeze and a Gather along the new axis, whatever the indices are."""
 
-    pattern = p.op(ops.Gather, p.op(ops.Unsqueeze, name="fenced", shared=True), p.any(), name="gathered")
+    pattern = p.op(ops.Gather, p.any("fenced"), p.any(), name="gathered")
 
     def is_affected(self, b: Builder, m: Match) -> bool:
-        return m.op("gathered", ops.Gather).axis in m.op("fenced", ops.Unsqueeze).axes
+        axis = m.op("gathered", ops.Gather).axis
+        if m.fenced.shape[axis] != 1:
+            return False
+        # OpenVINO removes a Concat with nothing, and the movers that change nothing.
+        found = [port for port in sources(m.fenced, (ops.Concat, *MOVERS)) if isinstance(port.op, ops.Unsqueeze)]
+        return any(port.rank == m.fenced.rank and axis in port.op.attributes["axes"] for port in found)
 
     @staticmethod
     def example(b: RandomBuilder) -> Port:
