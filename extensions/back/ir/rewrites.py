@@ -11,6 +11,7 @@ from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 from ...middle.linear import cancels, magnitude
 from .attention import Attention
 from .catalogue import (
+    MOVERS,
     RUNS_RIGHT,
     Fencing,
     Workaround,
