@@ -224,9 +224,13 @@ class FenceShiftBeforeScale(Fencing):
         return (b.parameter("x", (3,)) - [1000.01, 999.97, 1000.03]) / [0.03, 0.07, 0.09]
 
 
+def _has_more_axes(port: Port, other: Port) -> bool:
+    return len(port.type.dims or ()) > len(other.type.dims or ())
+
+
 def _views(node: Node, x: Port) -> bool:
     """OpenVINO also reshapes the operands of a product, and those that lack axes."""
-    is_widened = isinstance(node.op, ops.Elementwise) and node.output.rank > x.rank
+    is_widened = isinstance(node.op, ops.Elementwise) and _has_more_axes(node.output, x)
     return is_widened or isinstance(node.op, (*_VIEWS, ops.MatMul))
 
 
@@ -264,7 +268,7 @@ class FenceShiftedReduction(Workaround):
             if op.keep_dims or not result.type.is_float or max(op.axes, default=-1) < len(op.axes):
                 continue
             behind = [reader for reader in readers(result, (ops.Elementwise,)) if isinstance(reader.op, ops.Binary)]
-            if any(reader.output.rank > result.rank for reader in behind):
+            if any(_has_more_axes(reader.output, result) for reader in behind):
                 b.scope, uses = node.name, list(result.uses)
                 b.graph.replace(result, fenced(b, result), uses)
 

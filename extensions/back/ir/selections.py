@@ -28,7 +28,7 @@ class PadEmptySelections(Workaround):
     def run(self, b: Builder) -> None:
         selections = b.graph.nodes_of(ops.NonZero, ops.NonMaxSuppression)
         behind = downstream([port for node in selections for port in node.outputs], lambda _: True)
-        for node in [node for node in behind if isinstance(node.op, ops.Pool | ops.MatMul)]:
+        for node in [node for node in behind if isinstance(node.op, ops.Pool | ops.MatMul) and node.output.type.dims]:
             b.scope = node.name
             if result := self._pooled(b, node) if isinstance(node.op, ops.Pool) else self._multiplied(b, node):
                 b.graph.replace(node.output, result)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mo import ops
+from mo.graph.types import TensorType
 from mo.testing import evaluate_graph
 from tests.back.onnx.test_region_maxima import pooling, regions_around
 from tests.command import noise
@@ -125,6 +126,14 @@ def test_repeated_parts_are_no_resize(b, size, axis):
 def test_a_single_filter_is_padded_past_its_kernel(b):
     y = b.convolution(b.parameter("x", (2, 1, 5, 5)), b.random(1, 1, 1, 1), pads_begin=(1, 2), pads_end=(0, 2))
     check(b, y, (2, 1, 5, 5))
+
+
+def test_the_work_arounds_pass_over_values_of_unknown_rank(b):
+    x, anything = b.relu(b.parameter("x", (1, 2, 2, 2))), b.input(TensorType(np.dtype(np.float32), None), "anything")
+    places = b.convert(b.apply(ops.NonZero(), x), np.float32)
+    b.output(b.max_pool(b.transpose(x, (0, 3, 1, 2)), (2, 2)), "pooled")
+    b.output(b.matmul(places, anything) + x * anything + b.reduce(ops.ReduceSum, x, [3]) * anything, "y")
+    assert b'type="MatMul"' in written(b.graph)["model.xml"]
 
 
 def test_a_loop_takes_over_a_value_from_outside(b):
