@@ -562,3 +562,17 @@ def test_a_harmless_form_is_kept(b, id, at):
 def test_other_processors_keep_their_kernels(b, id, monkeypatch):
     monkeypatch.delenv("ONEDNN_MAX_CPU_ISA", raising=False)
     check_unchanged(finished(b, WORKAROUNDS[id].example(b)), id)
+
+
+@pytest.mark.parametrize(
+    ("id", "form"),
+    [
+        ("PadTinyEinsumForSse41", lambda b: b.einsum("ab,bc->ac", b.parameter("x", (2, 3)), b.random(3, 2))),
+        ("PadTinyEinsumForSse41", lambda b: b.einsum("ab,ac->abc", b.parameter("x", (2, 2)), b.random(2, 2))),
+        ("FenceQuotientsForSse41", lambda b: strided(b, b.relu(image(b)))),
+        ("FenceQuotientsForSse41", lambda b: strided(b, b.softmax(1 / image(b), 1))),
+    ],
+)
+def test_a_harmless_form_is_kept_for_sse41(b, id, form, monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "SSE41")
+    check_unchanged(finished(b, form(b)), id)
