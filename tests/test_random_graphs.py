@@ -20,7 +20,7 @@ from tests.random_graphs.shrinking import shrunk
 _SEEDS = 100
 _ONCE_WRONG = [
     20709, 20732, 30471, 40178, 40720, 40772, 200480, 220269, 220581, 222359, 231704, 232496, 234476, 240889, 242665,
-    253639, 255189, 256982, 267699, 270880, 272397, 286940, 314239, 316010,
+    253639, 255189, 256982, 267699, 270880, 272397, 286940, 314239, 316010, 321026, 342917,
 ]  # fmt: skip
 RUNS = [("onnx", "ALL"), ("ir", "ALL"), ("ir", "AVX2"), ("ir", "SSE41")]
 _MARKED = [pytest.param(*run, marks=() if run[1] == "ALL" else pytest.mark.repeated) for run in RUNS]

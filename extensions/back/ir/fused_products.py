@@ -8,7 +8,7 @@ import numpy as np
 
 from mo.plugin import Builder, Match, Node, Port, Skip, ops, p
 
-from .catalogue import RUNS_RIGHT, Fence, Workaround, fence_operands, nearby, sources, stored
+from .catalogue import MOVERS, RUNS_RIGHT, Fence, Fencing, Workaround, fence_operands, nearby, sources, stored
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
@@ -115,6 +115,32 @@ class FenceSumBehindConvolution(Workaround):
     def example(b: RandomBuilder) -> Port:
         x, y = (b.parameter(name, (1, 8, None, None)) for name in "xy")
         return (b.convolution(x, b.random(8, 1, 3, 3), groups=8, padding="same_upper") + y) * b.random(8, 1, 1)
+
+
+class FenceConvolutionBeforeMaxPool(Fencing):
+    """OpenVINO moves the activation behind a MaxPool into the convolution in front, even one that does not rise
+    everywhere, such as Swish."""
+
+    pattern = p.op(ops.MaxPool, p.any("fenced"))
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        behind = [node for node in m.root.output.readers if isinstance(node.op, ops.Elementwise)]
+        # OpenVINO makes such an activation of its formula, which reads its operand twice.
+        is_formula = len(behind) > 1 and any(isinstance(node.op, ops.Multiply | ops.Divide) for node in behind)
+        if not is_formula and not any(map(self._may_fall, behind)):
+            return False
+        return any(isinstance(port.op, ops.Convolution) for port in sources(m.fenced, (ops.Elementwise, *MOVERS)))
+
+    def _may_fall(self, node: Node) -> bool:
+        if isinstance(node.op, ops.PRelu):
+            slope = node.inputs[1].constant
+            return slope is not None and slope.size == 1 and slope.numpy().item() < 0
+        return isinstance(node.op, ops.Swish | ops.HSwish | ops.Gelu | ops.Mish | ops.Abs)
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.convolution(b.parameter("x", (2, 4, 4, 4)), b.random(4, 4, 1, 1))
+        return b.apply(ops.Gelu(), b.max_pool(x, (1, 2)))
 
 
 class FenceDynamicChannels(Workaround):

@@ -121,6 +121,22 @@ class FenceScaledLevels(Fencing):
         return _snapped(b, b.reduce(ops.ReduceMean, b.parameter("x", (2, 17, 5, 8)), [3])) * b.positive(5)
 
 
+class FenceLevelsBeforeBroadcast(Fencing):
+    """With dynamic sizes, OpenVINO fuses a Broadcast to more axes with the FakeQuantize in front, and lays the ranges
+    along the wrong axis."""
+
+    pattern = p.op(ops.Broadcast, p.op(ops.FakeQuantize, name="fenced"), p.any())
+
+    def is_affected(self, b: Builder, m: Match) -> bool:
+        has_vectors = any(port.type.size != 1 for port in m.fenced.node.inputs[1:])
+        return has_vectors and m.root.output.rank > m.fenced.rank and m.fenced.type.static_shape is None
+
+    @staticmethod
+    def example(b: RandomBuilder) -> Port:
+        x = b.parameter("x", (None, 3)) * b.parameter("y", (None, 3))
+        return b.broadcast(_snapped(b, x, [[1, 2, 3]]), [2, 1, 1])
+
+
 class FenceProductBeforeFakeQuantize(Fencing):
     """OpenVINO fuses a FakeQuantize into the MatMul in front, and fails if its ranges vary along the rows."""
 

@@ -536,6 +536,17 @@ HARMLESS = {
         lambda b: b.reduce(ops.ReduceProd, b.shape_of(image(b))) / 5,
         lambda b: (peak := b.reduce(ops.ReduceMax, small(b))) / 4 + peak,
     ],
+    "FenceConvolutionBeforeMaxPool": [
+        lambda b: b.relu(b.max_pool(strided(b, image(b)), (2, 2))),
+        lambda b: b.max_pool(strided(b, image(b)), (2, 2)) * b.random(4, 1, 1),
+        lambda b: b.apply(ops.PRelu(), b.max_pool(strided(b, image(b)), (2, 2)), 0.1),
+        lambda b: b.apply(ops.Gelu(), b.max_pool(image(b), (2, 2))),
+    ],
+    "FenceLevelsBeforeBroadcast": [
+        lambda b: b.broadcast(snapped(b, b.parameter("x", (None, 3))), [2, 1, 1]),
+        lambda b: b.broadcast(snapped(b, b.parameter("x", (None, 3)), high=[1, 2, 3]), [1, 3]),
+        lambda b: b.broadcast(snapped(b, vector(b), high=[1, 2, 3]), [2, 3]),
+    ],
 }
 # These have no guard but the kind of op.
 ALWAYS = {"PredicatesToComparisons", "SoftPlusTail"}
