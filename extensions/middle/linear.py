@@ -7,7 +7,7 @@ import numpy as np
 from mo.plugin import Builder, Match, MiddleReplacementPattern, Node, Port, Skip, ops, p
 
 _STEPS = (ops.Floor, ops.Ceiling, ops.Round, ops.Comparison, ops.Sign, ops.FloorDivide, ops.FloorMod, ops.Mod)
-_ARITHMETIC = (ops.Add, ops.Subtract, ops.Multiply, ops.Divide)
+ARITHMETIC = (ops.Add, ops.Subtract, ops.Multiply, ops.Divide)
 # Adding and then subtracting a number this large is a way to round, not a shift.
 _LARGEST_SHIFT = 2**16
 # A term up to this size is rounded by less than 1e-5, which is taken to be noise in values of about 1.
@@ -25,7 +25,7 @@ def feeds_step(port: Port) -> bool:
         uses = [use for one in level for use in one.uses]
         if any(_is_step(node, position) for node, position in uses):
             return True
-        level = {node.output for node, _ in uses if isinstance(node.op, _ARITHMETIC)}
+        level = {node.output for node, _ in uses if isinstance(node.op, ARITHMETIC)}
     return False
 
 

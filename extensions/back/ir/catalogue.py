@@ -95,6 +95,12 @@ def fence_operands(b: Builder, node: Node, is_at_risk: Callable[[Port], bool]) -
     return RUNS_RIGHT if operands == node.inputs else b.apply(node.op, *operands)
 
 
+def never_empty(b: Builder, x: Port, axis: int, neutral: int) -> Port:
+    if isinstance(size := x.shape[axis], int) and size > 0:
+        return x
+    return b.pad(x, [0] * x.rank, [int(at == axis) for at in range(x.rank)], neutral)
+
+
 def stored(weights: Port) -> Tensor | None:
     """The constant that `weights` is, or is decoded from."""
     is_quantized = isinstance(weights.op, ops.Dequantize | ops.FakeQuantize)

@@ -25,7 +25,7 @@ from mo.plugin import (
 )
 
 from .. import formulas
-from .catalogue import MOVERS, RUNS_RIGHT, Correction, Fencing, Workaround, readers, sources
+from .catalogue import MOVERS, RUNS_RIGHT, Correction, Fencing, Workaround, never_empty, readers, sources
 from .integer_bounds import Bounds, count
 from .old_releases import UnstableTopK
 
@@ -62,7 +62,7 @@ def _quotient(b: Builder, x: Port, y: Port, *, floors: bool) -> Port:
 def _sum(b: Builder, x: Port, axes: tuple[int, ...]) -> Port:
     """Keeps the axes."""
     for axis in axes:
-        x = b.gather(b.apply(ops.CumSum(axis=axis), _never_empty(b, x, axis, 0)), [-1], axis)
+        x = b.gather(b.apply(ops.CumSum(axis=axis), never_empty(b, x, axis, 0)), [-1], axis)
     return x
 
 
@@ -74,12 +74,6 @@ def _mean(b: Builder, x: Port, axes: tuple[int, ...], cells: Port) -> Port:
     floor = _sum(b, shares, axes) + more
     rounds_up = b.apply(ops.LogicalAnd(), b.elementwise(ops.Less(), floor, 0), b.apply(ops.Less(), more * cells, rest))
     return floor + b.convert(rounds_up, x.dtype)
-
-
-def _never_empty(b: Builder, x: Port, axis: int, neutral: int) -> Port:
-    if isinstance(size := x.shape[axis], int) and size > 0:
-        return x
-    return b.pad(x, [0] * x.rank, [int(at == axis) for at in range(x.rank)], neutral)
 
 
 class _Exact(Correction):
@@ -168,7 +162,7 @@ class ExactIntegerReduction(_Exact):
             case _:
                 largest = isinstance(op, ops.ReduceMax)
                 for axis in op.axes:
-                    padded = _never_empty(b, x, axis, _INT32.min if largest else _INT32.max)
+                    padded = never_empty(b, x, axis, _INT32.min if largest else _INT32.max)
                     x, _ = b.apply_all(UnstableTopK(axis=axis, largest=largest), padded, 1)
         return x if op.keep_dims else b.squeeze(x, op.axes)
 

@@ -10,6 +10,7 @@ import numpy as np
 from mo.plugin import Builder, Ints, Match, Node, Port, Skip, ops, p
 
 from ...middle.cleanup import is_all
+from ...middle.linear import ARITHMETIC
 from .. import formulas
 from .catalogue import MOVERS, PASSED_BY_TRANSPOSE, RUNS_RIGHT, Fencing, Workaround, fenced, readers, sources, stored
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 # OpenVINO fuses a FakeQuantize into these, with its ranges along axis 1.
 _FUSE_BY_CHANNEL = (ops.Window, ops.Reduce, ops.Interpolate, ops.MVN, ops.NormalizeL2)
-_ARITHMETIC = (ops.Multiply, ops.Divide, ops.Add, ops.Subtract)
 # These pass a zero on, and those tell it from a tiny number.
 _KEEP_ZERO = (
     *MOVERS, ops.Concat, ops.Split, ops.Gather, ops.Tile, ops.Pad, ops.Select, ops.Relu, ops.Abs, ops.Negative,
@@ -179,7 +179,7 @@ class FenceScaleBeforeFakeQuantize(Fencing):
             return False
         # OpenVINO removes these where the ranges do their work, and the movers that change nothing.
         found = sources(m.fenced, (ops.Relu, ops.Clamp, *MOVERS))
-        return any(self._is_folded(port) for port in found if isinstance(port.op, _ARITHMETIC))
+        return any(self._is_folded(port) for port in found if isinstance(port.op, ARITHMETIC))
 
     def _is_folded(self, port: Port) -> bool:
         x, factor = sorted(port.node.inputs, key=lambda operand: stored(operand) is not None)

@@ -8,15 +8,10 @@ import numpy as np
 
 from mo.plugin import Builder, Node, Port, ops
 
-from .catalogue import Workaround, downstream, fenced
+from .catalogue import Workaround, downstream, fenced, never_empty
 
 if TYPE_CHECKING:
     from mo.testing import RandomBuilder
-
-
-def _with_zeros(b: Builder, x: Port, axis: int) -> Port:
-    """x with one more cell along `axis`."""
-    return b.pad(x, [0] * x.rank, [int(at == axis % x.rank) for at in range(x.rank)])
 
 
 class PadEmptySelections(Workaround):
@@ -37,7 +32,7 @@ class PadEmptySelections(Workaround):
         (x,) = node.inputs
         if isinstance(x.shape[0], int):
             return None
-        return b.slice(b.apply(node.op, fenced(b, _with_zeros(b, x, 0))), [0], [0], [-1])
+        return b.slice(b.apply(node.op, fenced(b, never_empty(b, x, 0, 0))), [0], [0], [-1])
 
     def _multiplied(self, b: Builder, node: Node) -> Port | None:
         op, (left, right) = node.op, node.inputs
@@ -45,7 +40,7 @@ class PadEmptySelections(Workaround):
         axes = -2 if op.transpose_a else -1, -1 if op.transpose_b else -2
         if any(x.rank < 2 or isinstance(x.shape[axis], int) for x, axis in zip(node.inputs, axes, strict=True)):
             return None
-        return b.apply(op, _with_zeros(b, left, axes[0]), _with_zeros(b, right, axes[1]))
+        return b.apply(op, never_empty(b, left, left.rank + axes[0], 0), never_empty(b, right, right.rank + axes[1], 0))
 
     feed = (np.ones((3, 4)), [0, 0, 0])
 
